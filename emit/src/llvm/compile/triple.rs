@@ -1,0 +1,122 @@
+//! The facts about a target triple that the C API keeps to itself.
+
+use crate::llvm::api::{self, Module};
+
+/// The architectures that need special treatment somewhere.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arch {
+    Aarch64,
+    Amdgpu,
+    Arm,
+    Avr,
+    Nvptx,
+    PowerPc,
+    RiscV,
+    Shader,
+    Wasm,
+    X86,
+    X86_64,
+    XCore,
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ObjectFormat {
+    Coff,
+    Elf,
+    Goff,
+    MachO,
+    Wasm,
+    Xcoff,
+    /// PTX, SPIR-V and DXIL, which have no sections.
+    None,
+}
+
+/// The first match wins.
+const ARCH_PREFIXES: &[(&[&str], Arch)] = &[
+    (&["aarch64", "arm64"], Arch::Aarch64),
+    (&["amdgcn", "amdgpu", "r600"], Arch::Amdgpu),
+    (&["arm", "thumb", "xscale"], Arch::Arm),
+    (&["avr"], Arch::Avr),
+    (&["nvptx"], Arch::Nvptx),
+    (&["powerpc", "ppc"], Arch::PowerPc),
+    (&["riscv"], Arch::RiscV),
+    (&["spir", "dxil"], Arch::Shader),
+    (&["wasm"], Arch::Wasm),
+    (&["i386", "i486", "i586", "i686"], Arch::X86),
+    (&["x86_64", "amd64"], Arch::X86_64),
+    (&["xcore"], Arch::XCore),
+];
+
+const APPLE_SYSTEMS: &[&str] =
+    &["darwin", "macos", "ios", "tvos", "watchos", "xros", "visionos", "bridgeos", "driverkit"];
+
+pub struct Triple {
+    normalized: String,
+    pub arch: Arch,
+}
+
+impl Triple {
+    /// The module's triple, or the host's if it has none.
+    pub fn of(module: &Module<'_>) -> Self {
+        let named = Some(module.triple()).filter(|triple| !triple.is_empty());
+        let normalized = api::normalize_triple(&named.unwrap_or_else(|| api::host().triple));
+        let arch =
+            ARCH_PREFIXES.iter().find(|(prefixes, _)| starts_with_any(&normalized, prefixes));
+        Self { arch: arch.map_or(Arch::Other, |&(_, arch)| arch), normalized }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.normalized
+    }
+
+    fn component(&self, index: usize) -> &str {
+        self.normalized.splitn(4, '-').nth(index).unwrap_or("unknown")
+    }
+
+    pub fn arch_name(&self) -> &str {
+        self.component(0)
+    }
+
+    /// Whether the system is one of `names`, in any version.
+    pub fn system_is(&self, names: &[&str]) -> bool {
+        starts_with_any(self.component(2), names)
+    }
+
+    /// Whether the environment is one of `names`, in any version.
+    pub fn environment_is(&self, names: &[&str]) -> bool {
+        starts_with_any(self.component(3), names)
+    }
+
+    pub fn is_apple(&self) -> bool {
+        self.system_is(APPLE_SYSTEMS)
+    }
+
+    pub fn is_bare_metal(&self) -> bool {
+        self.system_is(&["unknown", "none"])
+    }
+
+    /// The API level of an Android triple, or 0 if it names none.
+    pub fn android_level(&self) -> Option<u32> {
+        let level = self.component(3).strip_prefix("android")?.trim_start_matches("eabi");
+        Some(level.split('.').next()?.parse().unwrap_or(0))
+    }
+
+    pub fn object_format(&self) -> ObjectFormat {
+        let named = |format| self.component(3).ends_with(format);
+        match self.arch {
+            Arch::Nvptx | Arch::Shader => ObjectFormat::None,
+            Arch::Wasm => ObjectFormat::Wasm,
+            _ if named("elf") => ObjectFormat::Elf,
+            _ if named("macho") || self.is_apple() => ObjectFormat::MachO,
+            _ if named("xcoff") || self.system_is(&["aix"]) => ObjectFormat::Xcoff,
+            _ if named("coff") || self.system_is(&["windows", "uefi"]) => ObjectFormat::Coff,
+            _ if named("goff") || self.system_is(&["zos"]) => ObjectFormat::Goff,
+            _ => ObjectFormat::Elf,
+        }
+    }
+}
+
+pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
+}
