@@ -83,9 +83,8 @@ impl Discovery {
 
 fn system_folders() -> impl Iterator<Item = PathBuf> {
     let conda = env::var_os("CONDA_PREFIX").map(|prefix| Path::new(&prefix).join("lib"));
-    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
     let patterns = SYSTEM_FOLDERS.iter().filter_map(|pattern| glob::glob(pattern).ok());
-    conda.into_iter().chain([multiarch.into()]).chain(patterns.flatten().flatten())
+    conda.into_iter().chain([debian_folder()]).chain(patterns.flatten().flatten())
 }
 
 fn path_printed_by(program: OsString, argument: &str) -> Option<PathBuf> {
@@ -102,12 +101,26 @@ fn path_printed_by(program: OsString, argument: &str) -> Option<PathBuf> {
 /// What a user means by `path`. A path that holds no library stands for itself, so that the
 /// failure to load it is reported.
 fn libraries_at(path: &Path) -> Vec<Library> {
-    let found = libraries_in([path.to_owned(), path.join("lib"), path.join("lib64")]);
-    if !found.is_empty() {
-        return found;
-    }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    vec![Library { path, release: None }]
+    let mut found = libraries_in([path.clone(), path.join("lib"), path.join("lib64")]);
+    if let Some(release) = release_of_debian_prefix(&path).filter(|_| found.is_empty()) {
+        found = libraries_in([debian_folder()]);
+        found.retain(|library| library.release == Some(release));
+    }
+    if found.is_empty() {
+        found.push(Library { path, release: None });
+    }
+    found
+}
+
+/// Debian keeps the library outside `/usr/lib/llvm-N`, and only its `-dev` package links to it.
+fn release_of_debian_prefix(path: &Path) -> Option<u32> {
+    let rest = path.to_str()?.strip_prefix("/usr/lib/llvm-")?;
+    rest.trim_end_matches("/lib").parse().ok()
+}
+
+fn debian_folder() -> PathBuf {
+    format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into()
 }
 
 /// The distinct libraries in `folders`, newest first.

@@ -99,8 +99,14 @@ impl Emitter for LlvmEngine {
 
         let mut rejected = Vec::new();
         for library in libraries {
-            if let Some(emitted) = self.offer(&job, library, oldest, &mut rejected)? {
-                return Ok(emitted);
+            match self.offer(&job, library, oldest, &mut rejected) {
+                Ok(Some(emitted)) => return Ok(emitted),
+                Ok(None) => {}
+                // Without a release to go by, a second choice may simply be too old to read it.
+                Err(Error::InvalidInput(reason)) if release.is_none() && !rejected.is_empty() => {
+                    rejected.push(Rejection { path: library.path.clone(), reason });
+                }
+                Err(error) => return Err(error),
             }
         }
         Err(Error::NoLlvm { producer: input.producer.map(str::to_owned), rejected })

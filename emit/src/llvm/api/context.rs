@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::Module;
 use super::ffi::{ContextRef, DiagnosticRef, Enum, ModuleRef};
 use super::library::core;
-use super::strings::{new_buffer, take_message};
+use super::strings::{BUFFER_NAME, new_buffer, take_message};
 
 // LLVMDiagnosticSeverity
 const SEVERITY_ERROR: Enum = 0;
@@ -50,6 +50,7 @@ impl Context {
         module.ok_or_else(|| "LLVM gave no reason".into())
     }
 
+    /// An error reads `line:column: message`, and then quotes the line.
     pub fn parse_text(&self, text: &[u8]) -> Result<Module<'_>, String> {
         let (mut raw, mut message) = (ModuleRef::NULL, ptr::null_mut());
         // SAFETY: the parser frees the buffer, and the message is ours.
@@ -57,7 +58,10 @@ impl Context {
             (core().LLVMParseIRInContext)(self.raw, new_buffer(text), &mut raw, &mut message);
             take_message(message)
         };
-        raw.non_null().map(|raw| Module::new(self, raw)).ok_or(message)
+        raw.non_null().map(|raw| Module::new(self, raw)).ok_or_else(|| {
+            let name = format!("{}:", BUFFER_NAME.to_string_lossy());
+            message.replacen(&name, "", 1).replacen(" error:", "", 1)
+        })
     }
 
     /// Fails with the errors reported since the last check. LLVM returns success after most of

@@ -63,9 +63,12 @@ pub unsafe fn take_buffer(buffer: BufferRef) -> Vec<u8> {
     }
 }
 
-/// An aligned, NUL-terminated and nameless copy of `bytes`, which the caller must free.
+/// The parser gives no line or column in a buffer without a name.
+pub const BUFFER_NAME: &CStr = c"input";
+
+/// An aligned, NUL-terminated copy of `bytes`, which the caller must free.
 pub fn new_buffer(bytes: &[u8]) -> BufferRef {
-    let (start, name) = (bytes.as_ptr().cast(), c"".as_ptr());
+    let (start, name) = (bytes.as_ptr().cast(), BUFFER_NAME.as_ptr());
     // SAFETY: the range is a slice, and LLVM copies it.
     unsafe { (core().LLVMCreateMemoryBufferWithMemoryRangeCopy)(start, bytes.len(), name) }
 }

@@ -27,10 +27,7 @@ pub fn assemble(text: &[u8]) -> Result<Output, Failure> {
     // That upgrade runs the verifier, and aborts if it fails. It happens when the bitcode is read.
     api::set_process_option(c"-disable-auto-upgrade-debug-info");
     let context = Context::new();
-    let module = context.parse_text(text).map_err(|message| {
-        // The message is ":line:column: error: ...", after the buffer's empty name.
-        Failure::InvalidInput(message.trim_start_matches(':').replacen(" error:", "", 1))
-    })?;
+    let module = context.parse_text(text).map_err(Failure::InvalidInput)?;
     Ok(Output { bytes: module.to_bitcode(), warnings: context.take_warnings() })
 }
 

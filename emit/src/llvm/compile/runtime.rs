@@ -12,6 +12,9 @@ use crate::llvm::worker::Failure;
 const FIRST_WITHOUT_DEFAULT_EMULATION: u32 = 17;
 const FIRST_ANDROID_WITH_NATIVE_TLS: u32 = 29;
 
+/// These act on `-wasm-enable-eh` too late, and quietly drop every handler.
+const WITHOUT_WASM_EXCEPTIONS: [u32; 2] = [21, 22];
+
 const WASM_PERSONALITY: &CStr = c"__gxx_wasm_personality_v0";
 const SJLJ_PERSONALITIES: [&CStr; 4] = [
     c"__gxx_personality_sj0",
@@ -24,6 +27,12 @@ const SJLJ_PERSONALITIES: [&CStr; 4] = [
 pub fn select_exception_model(module: &Module<'_>, triple: &Triple) -> Result<(), Failure> {
     let uses = |name| module.function(name).is_some_and(|f| f.users().next().is_some());
     if triple.arch == Arch::Wasm && uses(WASM_PERSONALITY) {
+        let release = api::release();
+        if WITHOUT_WASM_EXCEPTIONS.contains(&release) {
+            return Err(Failure::Unsuitable(format!(
+                "the C API of LLVM {release} cannot select WebAssembly exceptions; that of 23 can"
+            )));
+        }
         api::set_process_option(c"-wasm-enable-eh");
     }
     let sjlj_is_default =

@@ -12,6 +12,7 @@ const CONSTRUCTORS: &CStr = c"llvm.global_ctors";
 const DESTRUCTORS: &CStr = c"llvm.global_dtors";
 const DEFAULT_PRIORITY: u64 = 65535;
 const FIRST_WITH_DESTRUCTOR_PASS: u32 = 15;
+const FIRST_WITH_AMDGPU_ARRAYS: u32 = 17;
 
 /// An element of one of the two lists.
 struct Structor<'m> {
@@ -27,25 +28,21 @@ pub fn lower(
     machine: &TargetMachine,
     triple: &Triple,
 ) -> Result<(), String> {
-    // These either do use `.ctors`, or have a lowering of their own.
-    if matches!(triple.arch, Arch::Amdgpu | Arch::Avr | Arch::XCore)
-        || triple.system_is(&["ps4"])
-        || (triple.system_is(&["windows"]) && triple.environment_is(&["gnu", "cygnus"]))
-    {
+    let calls_directly = triple.arch == Arch::Amdgpu && api::release() < FIRST_WITH_AMDGPU_ARRAYS;
+    if calls_directly || uses_ctors_section(triple) {
         return Ok(());
     }
     let format = triple.object_format();
 
-    // The back end would register destructors from new constructors, after we had ordered the rest.
-    if matches!(format, ObjectFormat::MachO | ObjectFormat::Wasm)
-        && module.variable(DESTRUCTORS).is_some()
-        && api::release() >= FIRST_WITH_DESTRUCTOR_PASS
-    {
-        machine.run_passes(module, "lower-global-dtors", Tuning::default())?;
+    if let Some(pass) = back_end_pass(module, triple) {
+        machine.run_passes(module, pass, Tuning::default())?;
     }
 
     for (list, section) in [(CONSTRUCTORS, ".init_array"), (DESTRUCTORS, ".fini_array")] {
         match format {
+            ObjectFormat::Elf if has_init_array(triple) => {
+                reverse(module, list, Structor::unchanged);
+            }
             ObjectFormat::Elf => move_to_section(module, list, section),
             ObjectFormat::Coff | ObjectFormat::Wasm => reverse(module, list, Structor::unchanged),
             // All priorities share one section, so LLVM must not sort the reversed list again.
@@ -54,6 +51,33 @@ pub fn lower(
         }
     }
     Ok(())
+}
+
+/// A pass of the back end that reads the lists, and so has to run before they are changed.
+fn back_end_pass(module: &Module<'_>, triple: &Triple) -> Option<&'static str> {
+    let has = |list| module.variable(list).is_some();
+    match triple.object_format() {
+        // It registers the destructors from new constructors.
+        ObjectFormat::MachO | ObjectFormat::Wasm => (has(DESTRUCTORS)
+            && api::release() >= FIRST_WITH_DESTRUCTOR_PASS)
+            .then_some("lower-global-dtors"),
+        // It adds the kernels that walk the arrays.
+        _ => (triple.arch == Arch::Amdgpu && (has(CONSTRUCTORS) || has(DESTRUCTORS)))
+            .then_some("amdgpu-lower-ctor-dtor"),
+    }
+}
+
+/// Where clang too leaves `UseInitArray` off.
+fn uses_ctors_section(triple: &Triple) -> bool {
+    matches!(triple.arch, Arch::Avr | Arch::XCore)
+        || (triple.arch == Arch::Hexagon && !triple.environment_is(&["musl"]))
+        || triple.system_is(&["ps4"])
+        || (triple.system_is(&["windows"]) && triple.environment_is(&["gnu", "cygnus"]))
+}
+
+/// Arm's back end takes `.init_array`, and a special relocation for it, from the ABI.
+fn has_init_array(triple: &Triple) -> bool {
+    triple.arch == Arch::Arm && triple.environment_is(&["eabi", "gnueabi", "musleabi", "android"])
 }
 
 impl<'m> Structor<'m> {
