@@ -169,6 +169,7 @@ fn the_large_data_threshold_is_honoured() {
 fn constructors_keep_their_order_on_every_format() {
     let text = "declare void @first()
         declare void @second()
+        define void @third() { ret void }
         @llvm.global_ctors = appending global [2 x { i32, ptr, ptr }] [
           { i32, ptr, ptr } { i32 65535, ptr @first, ptr null },
           { i32, ptr, ptr } { i32 65535, ptr @second, ptr null }]";

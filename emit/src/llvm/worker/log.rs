@@ -24,7 +24,7 @@ impl Log {
         Ok(Self(String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    /// The lines without their prefixes and repeats: LLVM complains once for each subtarget.
+    /// The first lines, without prefixes or repeats: LLVM complains once for each subtarget.
     pub fn lines(&self) -> Vec<&str> {
         let mut lines = Vec::new();
         for line in self.0.lines() {
@@ -34,6 +34,7 @@ impl Log {
                 lines.push(line);
             }
         }
+        lines.truncate(MOST_LINES);
         lines
     }
 
@@ -63,8 +64,7 @@ impl Log {
         } else {
             format!("crashed ({status})")
         };
-        let mut lines = self.lines();
-        lines.truncate(MOST_LINES);
+        let lines = self.lines();
         let separator = if lines.is_empty() { "" } else { ": " };
         format!("LLVM {release} {fate}{separator}{}", lines.join("\n"))
     }
