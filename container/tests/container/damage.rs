@@ -1,0 +1,106 @@
+//! Bad input gets an error that names it, and never a panic or an outsized result.
+
+use crate::archives::archive_of;
+use crate::support::*;
+use bitsmith_container::{
+    Binding, Container, Edits, Error, Kind, Strip, Symbol, SymbolEdit, WriteOptions,
+};
+use fastrand::Rng;
+
+/// Set `DAMAGE_ROUNDS` for a longer campaign.
+const DEFAULT_ROUNDS: u64 = 300;
+
+fn damage(input: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let mut data = input.to_vec();
+    for _ in 0..rng.usize(1..4) {
+        // Every format keeps its tables at one end or the other.
+        let near_an_end = rng.usize(..data.len().min(1500));
+        let at =
+            [near_an_end, data.len() - 1 - near_an_end, rng.usize(..data.len())][rng.usize(..3)];
+        match rng.u8(..10) {
+            0 => data.truncate(at + 1),
+            1 | 2 => data[at..].iter_mut().take(rng.usize(1..9)).for_each(|byte| *byte = 0xFF),
+            3 | 4 => data[at] = rng.u8(..20),
+            _ => data[at] ^= 1 << rng.u8(..8),
+        }
+    }
+    data
+}
+
+fn exercise(data: Vec<u8>, rng: &mut Rng) -> Result<(), Error> {
+    let size = data.len();
+    let mut container = Container::open("input", data.into())?;
+    let binding =
+        [None, Some(Binding::Local), Some(Binding::Global), Some(Binding::Weak)][rng.usize(..4)];
+    let rule = |symbol: &Symbol| SymbolEdit {
+        name: Some([b"_p", &*symbol.name].concat()),
+        binding: binding.filter(|_| symbol.name.len() > 3),
+        visibility: None,
+    };
+    for leaf in container
+        .leaves_mut()
+        .iter_mut()
+        .filter(|leaf| !matches!(leaf.kind(), Kind::Bitcode | Kind::Foreign))
+    {
+        leaf.object()?.comdats()?;
+        let grow = |section: &bitsmith_container::BitcodeSection| {
+            (section.id, section.files.concat().repeat(2).into())
+        };
+        let replace_bitcode = leaf.object()?.bitcode_sections()?.iter().map(grow).collect();
+        leaf.edit(&Edits {
+            symbols: if rng.bool() { Some(&rule) } else { None },
+            strip: Strip {
+                debug: rng.bool(),
+                locals: rng.u8(..4) == 0,
+                unneeded: rng.u8(..4) == 0,
+            },
+            remove_bitcode: rng.bool(),
+            replace_bitcode,
+            ..Edits::default()
+        })?;
+    }
+    let mut output = Vec::new();
+    container
+        .write(&mut output, &WriteOptions { rebuild_index: true, ..WriteOptions::default() })?;
+    assert!(output.len() < 4 * size + (1 << 17));
+    Ok(())
+}
+
+#[test]
+fn random_damage() {
+    let rounds =
+        std::env::var("DAMAGE_ROUNDS").map_or(DEFAULT_ROUNDS, |rounds| rounds.parse().unwrap());
+    let others = ["counter.o", "counter-mingw.o", "wasm.o", "linked.so", "universal.a"];
+    for name in OBJECTS.into_iter().chain(ARCHIVES).chain(others) {
+        let input = fixture(name);
+        for seed in 0..rounds {
+            let outcome = std::panic::catch_unwind(|| {
+                let mut rng = Rng::with_seed(seed);
+                exercise(damage(&input, &mut rng), &mut rng).err().map(|error| error.path)
+            });
+            let path = outcome.unwrap_or_else(|_| panic!("{name} with seed {seed}"));
+            assert!(path.is_none_or(|path| path.starts_with("input")));
+        }
+    }
+}
+
+#[test]
+fn a_cut_archive_is_an_error() {
+    let archive = fixture("gnu.a");
+    let cut = |size| Container::open("gnu.a", archive.slice(..size)).err().unwrap();
+    cut(archive.len() - 1);
+    cut(archive.len() - fixture("counter.o").len() - 60);
+}
+
+#[test]
+fn a_damaged_member_is_named() {
+    let container = reopen(&archive_of([(&b"cut.o"[..], &fixture("elf.o")[..200])]));
+    assert_eq!(container.leaves()[0].object().err().unwrap().path, "input(cut.o)");
+}
+
+#[test]
+fn endless_nesting_is_an_error() {
+    let nested = (0..100).fold(Vec::new(), |inner, _| archive_of([(&b"inner.a"[..], &*inner)]));
+    assert!(Container::open("outer.a", nested.into()).err().unwrap().to_string().contains("nest"));
+    assert!(Container::open_with("thin.a", fixture("thin.a"), |_| Ok(fixture("thin.a"))).is_err());
+}
