@@ -8,6 +8,7 @@ use crate::universal::Universal;
 use bstr::ByteSlice;
 use bytes::Bytes;
 use std::io::{self, Write};
+use std::ops::Range;
 
 /// Real files nest two deep: an archive in a universal file.
 const MAX_DEPTH: usize = 8;
@@ -103,7 +104,7 @@ impl Container {
 
     /// The leaves that are linked together: all of them, or one group for each architecture of a
     /// universal file. Each range indexes [`Container::leaves`].
-    pub fn link_units(&self) -> Vec<std::ops::Range<usize>> {
+    pub fn link_units(&self) -> Vec<Range<usize>> {
         match &self.root {
             Node::Universal(universal) => universal.leaf_ranges().collect(),
             _ => std::iter::once(0..self.leaves.len()).collect(),

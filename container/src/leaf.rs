@@ -2,13 +2,15 @@
 
 use crate::{Edits, Error, Kind, Object};
 use bytes::Bytes;
+use std::sync::OnceLock;
 
 /// A file that is not itself a container. Leaves are independent, so they can be edited in parallel.
 #[derive(Clone, Debug)]
 pub struct Leaf {
     path: String,
     name: Bytes,
-    kind: Kind,
+    /// Found on first use, so that callers who work in parallel also identify in parallel.
+    kind: OnceLock<Kind>,
     bytes: Bytes,
     changed: bool,
     pub(crate) index_symbols: Option<IndexSymbols>,
@@ -38,15 +40,7 @@ pub enum WindowsMachine {
 
 impl Leaf {
     pub(crate) fn new(path: String, name: Bytes, bytes: Bytes) -> Leaf {
-        let mut leaf =
-            Leaf { path, name, kind: Kind::Foreign, bytes, changed: false, index_symbols: None };
-        leaf.identify();
-        leaf
-    }
-
-    fn identify(&mut self) {
-        // rustc dresses its metadata as an object only to get it past linkers.
-        self.kind = if self.is_rust_metadata() { Kind::Foreign } else { Kind::of(&self.bytes) };
+        Leaf { path, name, kind: OnceLock::new(), bytes, changed: false, index_symbols: None }
     }
 
     pub(crate) fn is_rust_metadata(&self) -> bool {
@@ -66,7 +60,10 @@ impl Leaf {
 
     /// What the leaf holds now.
     pub fn kind(&self) -> Kind {
-        self.kind
+        // rustc dresses its metadata as an object only to get it past linkers.
+        let identify =
+            || if self.is_rust_metadata() { Kind::Foreign } else { Kind::of(&self.bytes) };
+        *self.kind.get_or_init(identify)
     }
 
     /// The contents. In a Darwin archive they end with up to seven bytes of padding.
@@ -87,7 +84,7 @@ impl Leaf {
             self.bytes = bytes;
             self.changed = true;
             self.index_symbols = None;
-            self.identify();
+            self.kind = OnceLock::new();
         }
     }
 
@@ -99,12 +96,15 @@ impl Leaf {
 
     /// Parses a native leaf.
     pub fn object(&self) -> Result<Object<'_>, Error> {
-        Object::parse(&self.path, self.kind, &self.bytes)
+        Object::parse(&self.path, self.kind(), &self.bytes)
     }
 
     /// Applies [`Object::rewrite`] to a native leaf, and returns whether that changed it.
     pub fn edit(&mut self, edits: &Edits) -> Result<bool, Error> {
-        let rewritten = self.object()?.rewrite(edits)?;
-        Ok(rewritten.map(|bytes| self.replace(bytes)).is_some())
+        let Some(bytes) = self.object()?.rewrite(edits)? else { return Ok(false) };
+        let kind = self.kind();
+        self.replace(bytes);
+        self.kind = kind.into();
+        Ok(true)
     }
 }

@@ -1,9 +1,11 @@
 //! Finding out which symbols the index should list for each member.
 
-use super::{Archive, Member};
+use super::index::EC_INDEX_NAME;
+use super::{Archive, Dialect, Member};
 use crate::container::Node;
 use crate::error::{Error, OrMalformed, Result, refused};
 use crate::{Kind, Leaf, WindowsMachine};
+use bstr::ByteSlice;
 use foldhash::HashMap;
 use object::read::archive::ArchiveFile;
 use rayon::prelude::*;
@@ -59,11 +61,8 @@ impl Archive {
     /// Whether a member that the old index omits defines nothing.
     fn lists_everything(&self) -> bool {
         let first_member = self.members.first().map_or(0, |member| member.original_offset as usize);
-        let has_ec_index = self.dialect == super::Dialect::Coff
-            && bstr::ByteSlice::contains_str(
-                &self.original[..first_member],
-                super::index::EC_INDEX_NAME,
-            );
+        let has_ec_index = self.dialect == Dialect::Coff
+            && self.original[..first_member].contains_str(EC_INDEX_NAME);
         self.index_width.is_some() && !has_ec_index
     }
 }

@@ -11,6 +11,7 @@ mod elf;
 mod embedded;
 mod macho;
 mod plan;
+mod strings;
 mod symbol;
 mod tables;
 mod wasm;

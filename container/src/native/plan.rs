@@ -48,8 +48,10 @@ impl<'a> Plan<'a> {
         rule: &dyn Fn(&Symbol) -> SymbolEdit,
     ) -> Result<()> {
         let symbols = file.symbols()?;
-        let edits = symbols.iter().map(|symbol| effective(symbol, rule(symbol)));
-        let edits = edits.collect::<Result<Vec<_>>>()?;
+        let mut edits = Vec::with_capacity(symbols.len());
+        for symbol in &symbols {
+            edits.push(effective(symbol, rule(symbol))?);
+        }
         check_collisions(&symbols, &edits)?;
 
         let mentions = file.mentioned_names()?;
@@ -63,7 +65,8 @@ impl<'a> Plan<'a> {
                     Some(edit) => edit.name.clone(),
                     None => {
                         let import = Symbol::new(0, &name, Definition::Undefined, Binding::Global);
-                        effective(&import, rule(&Symbol { letter: 'U', ..import.clone() }))?.name
+                        let import = Symbol { letter: 'U', ..import };
+                        effective(&import, rule(&import))?.name
                     }
                 };
                 self.mentions.extend(new_name.map(|new_name| (name, new_name)));
@@ -71,7 +74,8 @@ impl<'a> Plan<'a> {
         }
 
         let indexed = symbols.iter().map(|symbol| symbol.index).zip(edits);
-        self.symbols = indexed.filter(|(_, edit)| *edit != SymbolEdit::default()).collect();
+        self.symbols.reserve(symbols.len());
+        self.symbols.extend(indexed.filter(|(_, edit)| *edit != SymbolEdit::default()));
         Ok(())
     }
 

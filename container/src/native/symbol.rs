@@ -9,7 +9,8 @@ pub struct Symbol<'a> {
     pub name: Cow<'a, [u8]>,
     /// The letter that `llvm-nm` prints.
     pub letter: char,
-    /// The address that `llvm-nm` prints; for a common symbol, its size.
+    /// The address that `llvm-nm` prints; for a common symbol, its size. A WebAssembly
+    /// function starts after its size field, which `llvm-nm` includes.
     pub value: u64,
     /// The size, or zero where the format records none.
     pub size: u64,

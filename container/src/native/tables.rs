@@ -1,8 +1,7 @@
-//! What the three writers share: renumbering, tables of symbol indexes and string tables.
+//! What the three writers share: renumbering, alignment and tables of symbol indexes.
 
-use crate::error::{Cause, OrMalformed, Result, malformed, refused};
+use crate::error::{Cause, Result, malformed, refused};
 use bstr::ByteSlice;
-use object::write::StringTable;
 use object::{Endian, Endianness};
 
 /// The new number of each symbol or section, by its old number.
@@ -142,17 +141,4 @@ impl IndexTable {
 
 pub(super) fn push_word(out: &mut Vec<u8>, endian: Endianness, word: u32) {
     out.extend(endian.write_u32(word));
-}
-
-/// Builds a string table that begins with `prefix`, and returns it with the offset of each name.
-/// Empty names get offset zero.
-pub(super) fn string_table<'a>(
-    prefix: &[u8],
-    names: impl Iterator<Item = &'a [u8]>,
-) -> Result<(Vec<u8>, Vec<u32>)> {
-    let mut table = StringTable::new();
-    let ids: Vec<_> = names.map(|name| (!name.is_empty()).then(|| table.add(name))).collect();
-    let mut data = prefix.to_vec();
-    table.write(&mut data, prefix.len() as u32).or_malformed()?;
-    Ok((data, ids.into_iter().map(|id| table.maybe_get_offset(id)).collect()))
 }

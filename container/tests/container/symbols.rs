@@ -177,3 +177,10 @@ fn what_cannot_be_edited_is_refused() {
         assert!(matches!(error.cause, Cause::Refused(_)), "{error}");
     }
 }
+
+#[test]
+fn notes_to_the_linker_keep_their_names() {
+    let output =
+        edit_one(&fixture("coff.o"), "@feat.00", SymbolEdit::rename("p_@feat.00")).unwrap();
+    assert!(with_symbol(&output, "@feat.00", |_| ()).is_some());
+}

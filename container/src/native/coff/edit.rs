@@ -8,6 +8,11 @@ use crate::native::{Binding, Plan, Strip};
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use object::{LittleEndian as LE, pe};
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+/// Symbols that only tell the linker how the object was compiled, and work by their names alone.
+const LINKER_NOTES: [&[u8]; 3] = [b"@feat.00", b"@comp.id", b"@vol.md"];
 
 impl<'a> File<'a> {
     pub(super) fn apply(mut self, plan: &'a Plan) -> Result<Option<Vec<u8>>> {
@@ -42,7 +47,7 @@ impl<'a> File<'a> {
     /// Changes bindings, and returns the symbols that became local.
     fn rebind_symbols(&mut self, plan: &Plan) -> Result<Vec<usize>> {
         let mut localized = Vec::new();
-        let checksum = std::cell::LazyCell::new({
+        let checksum = LazyCell::new({
             let data = self.data;
             move || crc32fast::hash(data)
         });
@@ -150,10 +155,13 @@ impl<'a> File<'a> {
         });
         let requested =
             plan.symbols.iter().filter_map(|(index, edit)| Some((*index, edit.name.clone()?)));
-        let new_names: std::collections::BTreeMap<_, _> = pointers.chain(requested).collect();
+        let new_names: BTreeMap<_, _> = pointers.chain(requested).collect();
 
         let mut renames = HashMap::default();
         for (index, name) in new_names {
+            if LINKER_NOTES.contains(&&*self.symbols[index].name) {
+                continue;
+            }
             let old = std::mem::replace(&mut self.symbols[index].name, name.clone().into());
             renames.insert(old.into_owned(), name);
         }
@@ -188,7 +196,7 @@ impl<'a> File<'a> {
 
         let mut stripped_any = false;
         for (symbol, used) in self.symbols.iter_mut().zip(used) {
-            // Absolute symbols stay, since `@feat.00` tells the linker how the object was compiled.
+            // Absolute symbols stay, for the sake of `LINKER_NOTES`.
             let is_static =
                 symbol.class == pe::IMAGE_SYM_CLASS_STATIC && symbol.section().is_some();
             if !used && !symbol.removed && strip.takes_unused(is_static, symbol.is_undefined()) {

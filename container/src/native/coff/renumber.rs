@@ -1,6 +1,6 @@
 //! Updating every index in a COFF object after records have come or gone.
 
-use super::{Aux, CoffSection, File};
+use super::{Aux, CoffSection, CoffSymbol, File};
 use crate::error::{Result, refused};
 use crate::native::tables::{IndexTable, Renumbering, still_needed};
 use bstr::ByteSlice;
@@ -41,7 +41,7 @@ impl File<'_> {
         );
 
         if self.has_opaque_indexes() {
-            let is_stable = |(old, symbol): (u32, &super::CoffSymbol)| {
+            let is_stable = |(old, symbol): (u32, &CoffSymbol)| {
                 symbol.removed || symbols.get(old).is_ok_and(|new| new == Some(old))
             };
             if sections.removes_any() || !(0..).zip(&self.symbols).all(is_stable) {

@@ -22,8 +22,11 @@ impl<'a> File<'a> {
             let is_alias = search == pe::IMAGE_WEAK_EXTERN_SEARCH_ALIAS;
             let default = &self.symbols[default as usize];
             let is_null = default.section_number == pe::IMAGE_SYM_ABSOLUTE && default.value == 0;
-            let is_reference =
-                is_null || (default.section_number == pe::IMAGE_SYM_UNDEFINED && !is_alias);
+            // Arm64EC spells an import as a fallback to the thunk that leaves for x86-64 code.
+            let is_thunk = default.name.ends_with(b"$exit_thunk");
+            let is_reference = is_null
+                || is_thunk
+                || (default.section_number == pe::IMAGE_SYM_UNDEFINED && !is_alias);
             let definition = if is_reference { Definition::Undefined } else { Definition::Defined };
             let letter = if is_alias { 'W' } else { 'w' };
             return Symbol {

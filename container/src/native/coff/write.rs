@@ -2,7 +2,7 @@
 
 use super::{Aux, CoffSection, CoffSymbol, File};
 use crate::error::{Result, fit_u32};
-use crate::native::tables::string_table;
+use crate::native::strings::string_table;
 use bytes::BufMut;
 use object::{LittleEndian as LE, bytes_of, pe};
 
@@ -14,7 +14,7 @@ impl File<'_> {
         let names =
             self.sections.iter().map(|s| &*s.name).chain(self.symbols.iter().map(|s| &*s.name));
         let long_names = names.map(|name| if name.len() > INLINE_NAME { name } else { &[] });
-        let (mut strings, offsets) = string_table(&[0; 4], long_names)?;
+        let (mut strings, offsets) = string_table(&[0; 4], &Vec::from_iter(long_names))?;
         let strings_size = fit_u32(strings.len())?;
         strings.as_mut_slice().put_u32_le(strings_size);
         let (section_names, symbol_names) = offsets.split_at(self.sections.len());

@@ -2,10 +2,10 @@
 
 use super::File;
 use crate::error::{Result, malformed};
-use crate::native::tables::{IndexTable, Renumbering, out_of_range, push_word};
+use crate::native::tables::{Renumbering, out_of_range, push_word};
 use crate::native::{Binding, Plan};
 use bstr::ByteSlice;
-use object::elf;
+use object::{Endian, elf};
 
 pub(super) struct Group {
     pub section: usize,
@@ -27,24 +27,19 @@ impl File<'_> {
             if section.header.sh_type != elf::SHT_GROUP {
                 continue;
             }
-            let mut words = Vec::new();
-            IndexTable::WORDS.map(section.original, self.encoder.endian(), |word| {
-                words.push(word);
-                Ok(None)
-            })?;
-            let Some((&flags, members)) = words.split_first() else {
-                return Err(malformed!("the group `{}` has no flags", section.name.as_bstr()));
+            let (words, rest) = section.original.as_chunks();
+            let mut words = words.iter().map(|&word| self.encoder.endian().read_u32(word));
+            let Some(flags) = words.next().filter(|_| rest.is_empty()) else {
+                return Err(malformed!("the group `{}` is cut short", section.name.as_bstr()));
             };
-            if let Some(&member) =
-                members.iter().find(|&&member| member as usize >= self.sections.len())
-            {
-                return Err(out_of_range("section", member));
+            let members: Vec<_> = words.map(|member| member as usize).collect();
+            if let Some(&member) = members.iter().find(|&&member| member >= self.sections.len()) {
+                return Err(out_of_range("section", member as u32));
             }
             let signature = section.header.sh_info as usize;
             if signature >= self.symbols.len() {
                 return Err(out_of_range("symbol", section.header.sh_info));
             }
-            let members = members.iter().map(|&member| member as usize).collect();
             groups.push(Group { section: index, signature, flags, members });
         }
         Ok(groups)
@@ -105,7 +100,8 @@ impl File<'_> {
     }
 
     pub(super) fn encode_group(&self, group: &Group, sections: &Renumbering) -> Result<Vec<u8>> {
-        let (mut data, endian) = (Vec::new(), self.encoder.endian());
+        let endian = self.encoder.endian();
+        let mut data = Vec::with_capacity(self.sections[group.section].original.len());
         push_word(&mut data, endian, group.flags);
         for &member in &group.members {
             if let Some(member) = sections.get(member as u32)? {

@@ -5,16 +5,21 @@ use crate::{Binding, Definition, Symbol, Visibility};
 use bstr::ByteSlice;
 use object::elf;
 
+/// The name that LLVM gives to the labels that linker relaxation needs.
+const TEMPORARY_LABEL: &[u8] = b".L0 ";
+
 impl<'a> File<'a> {
     pub(super) fn listed_symbols(&self) -> Vec<Symbol<'a>> {
-        let is_listed = |symbol: &ElfSymbol| {
-            !matches!(symbol.entry.st_info.st_type(), elf::STT_FILE | elf::STT_SECTION)
-                && !self.is_mapping_symbol(symbol)
-                && symbol.name != b".L0 " // The name that LLVM gives to every RISC-V temporary.
+        let is_internal = |symbol: &ElfSymbol| {
+            matches!(symbol.entry.st_info.st_type(), elf::STT_FILE | elf::STT_SECTION)
+                || self.is_mapping_symbol(symbol)
+                || (self.header.e_machine == elf::EM_RISCV && symbol.name == TEMPORARY_LABEL)
         };
         let symbols =
-            self.symbols.iter().enumerate().skip(1).filter(|(_, symbol)| is_listed(symbol));
-        symbols.map(|(index, symbol)| self.describe(index, symbol)).collect()
+            self.symbols.iter().enumerate().skip(1).filter(|(_, symbol)| !is_internal(symbol));
+        let mut listed = Vec::with_capacity(self.symbols.len());
+        listed.extend(symbols.map(|(index, symbol)| self.describe(index, symbol)));
+        listed
     }
 
     /// Whether the symbol marks a switch between data and an instruction set.

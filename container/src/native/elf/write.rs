@@ -2,7 +2,8 @@
 
 use super::File;
 use crate::error::{OrMalformed, Result, fit_u32, malformed};
-use crate::native::tables::{align, push_word, string_table};
+use crate::native::strings::string_table;
+use crate::native::tables::{align, push_word};
 use object::elf;
 
 impl File<'_> {
@@ -74,7 +75,7 @@ impl File<'_> {
                 .map(|section| (section.name, &mut section.header.sh_name))
                 .chain(symbols.map(|symbol| (symbol.name, &mut symbol.entry.st_name)))
                 .unzip();
-            let (data, offsets) = string_table(b"\0", names.into_iter())?;
+            let (data, offsets) = string_table(b"\0", &names)?;
             fields.into_iter().zip(offsets).for_each(|(field, offset)| *field = offset);
             self.sections[table].replacement = Some(data.into());
         }
@@ -84,7 +85,7 @@ impl File<'_> {
     fn encode_symbols(&mut self) {
         let Some(symtab) = self.symtab else { return };
         let mut table = Vec::with_capacity(self.symbols.len() * self.encoder.sym_size() as usize);
-        let mut extended_indexes = Vec::new();
+        let mut extended_indexes = Vec::with_capacity(self.symbols.len() * size_of::<u32>());
         for symbol in &self.symbols {
             let extended = self.encoder.symbol(&mut table, &symbol.entry);
             push_word(&mut extended_indexes, self.encoder.endian(), extended.unwrap_or(0));

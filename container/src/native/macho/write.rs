@@ -3,7 +3,8 @@
 use super::edit::Run;
 use super::{Command, File};
 use crate::error::{OrMalformed, Result, fit_u32, refused};
-use crate::native::tables::{align, string_table};
+use crate::native::strings::string_table;
+use crate::native::tables::align;
 use object::read::macho::LoadCommandData;
 use object::write::macho as encode;
 use object::{Endianness, macho};
@@ -135,7 +136,7 @@ impl File<'_> {
             .symbols
             .iter()
             .flat_map(|symbol| [symbol.name, symbol.alias_of.unwrap_or_default()]);
-        let (mut strings, offsets) = string_table(b"\0", names)?;
+        let (mut strings, offsets) = string_table(b"\0", &Vec::from_iter(names))?;
         let strsize = fit_u32(align(&mut strings, word))?;
 
         let symoff = fit_u32(align(out, word))?;
