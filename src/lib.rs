@@ -1,1 +1,29 @@
-//! The crate.
+//! Reads LLVM bitcode without LLVM, runs passes over it, and writes it back or emits an object.
+//!
+//! ```no_run
+//! use bitsmith::emit::{LlvmEngine, Options};
+//! use bitsmith::{Document, write_file};
+//!
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     bitsmith::emit::serve_if_worker();
+//!
+//!     let mut document = Document::open("input.bc")?;
+//!     document.run(&"repair".parse()?)?;
+//!     write_file("repaired.bc", &document.write()?.bytes)?;
+//!     write_file("repaired.o", &document.emit(&LlvmEngine::new(), &Options::default())?.bytes)?;
+//!     Ok(())
+//! }
+//! ```
+//!
+//! This crate joins the others, each of which is usable alone.
+
+mod document;
+mod error;
+mod files;
+
+pub use bitsmith_bitcode as bitcode;
+pub use bitsmith_emit as emit;
+pub use bitsmith_passes as passes;
+pub use document::{Document, Output, Source};
+pub use error::{Cause, Error, Result};
+pub use files::write_file;

@@ -1,0 +1,319 @@
+//! Reading a module's own records, and finding its other blocks.
+
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+
+use super::source::{Blocks, Derived, Source};
+use crate::bitstream::{BlockInfo, Entry, Reader, Record, Span};
+use crate::codec::Decoder;
+use crate::codec::coding::{Halves, Plain, Rest};
+use crate::codec::decoder::Counts;
+use crate::codec::records::globals::{decode_comdat, decode_global};
+use crate::codes::{self, block, module as code};
+use crate::collections::{Arena, Id};
+use crate::error::ensure;
+use crate::ir::*;
+use crate::module::{Assembly, Header};
+use crate::{DataLayout, Error, Module, Name, Producer, Result};
+
+/// Reads the module whose block lies at `span`.
+pub(crate) fn read_module(
+    bytes: &Bytes,
+    identification: Option<Span>,
+    span: Span,
+    strings: Option<Bytes>,
+    is_one_of_several: bool,
+) -> Result<Module> {
+    let version = read_version(bytes, &span)?;
+    ensure!(version < 2 || strings.is_some(), "the file is cut short: its string table is missing");
+    let mut source = Source {
+        producer: identification
+            .as_ref()
+            .map(|span| read_producer(bytes, span))
+            .transpose()?
+            .flatten(),
+        version,
+        bytes: bytes.clone(),
+        strings: strings.unwrap_or_default(),
+        identification,
+        module: span,
+        is_one_of_several,
+        info: BlockInfo::default(),
+        blocks: Blocks::default(),
+        stack_address_space: 0,
+        global_count: 0,
+        derived: Derived::default(),
+        unknown_records: Vec::new(),
+        styles: OnceLock::new(),
+    };
+    let found = Contents::read(&mut source).map_err(|error| source.explain(error))?;
+    source.stack_address_space = DataLayout::parse(&found.header.data_layout).stack_address_space;
+    source.global_count = found.globals.len();
+    Ok(Module::from_parts(
+        Arc::new(source),
+        found.header,
+        found.comdats,
+        found.globals,
+        found.bodies,
+    ))
+}
+
+fn read_producer(bytes: &[u8], span: &Span) -> Result<Option<Producer>> {
+    let (mut reader, mut record) = (Reader::new(bytes, span, &[]), Record::default());
+    let mut producer = None;
+    while reader.next_record(&mut record)? {
+        match (record.code, &record.operands[..]) {
+            (codes::identification::PRODUCER, text) => {
+                producer =
+                    Some(Producer(text.iter().map(|&byte| byte as u8).collect::<Vec<_>>().into()));
+            }
+            (codes::identification::EPOCH, &[epoch @ (1..)]) => {
+                let error = Error::unsupported(format_args!(
+                    "bitcode of epoch {epoch}, which is a new format"
+                ));
+                return Err(error.produced_by(producer.as_ref()));
+            }
+            _ => {}
+        }
+    }
+    Ok(producer)
+}
+
+/// The version decides how the other records are read. It comes before any global.
+fn read_version(bytes: &[u8], span: &Span) -> Result<u64> {
+    let (mut reader, mut record) = (Reader::new(bytes, span, &[]), Record::default());
+    while reader.next_record(&mut record)? {
+        match (record.code, &record.operands[..]) {
+            (code::VERSION, &[version @ 0..=2]) => return Ok(version),
+            (code::VERSION, _) => {
+                return Err(Error::unsupported("an unknown version of the module format"));
+            }
+            (code::VARIABLE | code::FUNCTION, _) => break,
+            _ => {}
+        }
+    }
+    Ok(0)
+}
+
+#[derive(Default)]
+struct Contents {
+    header: Header,
+    comdats: Arena<ComdatId, Comdat>,
+    globals: Arena<GlobalId, Global>,
+    guids: Vec<u64>,
+    assembly_properties: Vec<Name>,
+    derived: Derived,
+    unknown_records: Vec<UnknownRecord>,
+    info: BlockInfo,
+    blocks: Blocks,
+    bodies: Vec<Span>,
+    /// Blocks of names, read once BLOCKINFO is known.
+    names: Vec<Span>,
+}
+
+impl Contents {
+    fn read(source: &mut Source) -> Result<Self> {
+        let mut contents = Self::default();
+        let mut decoder = Decoder::new(source, Counts::default(), None);
+        let mut reader = decoder.reader(&source.module);
+        loop {
+            match reader.next_entry(&mut decoder.record)? {
+                Entry::Record => {
+                    decoder.decode_record(block::MODULE, |decoder| contents.record(decoder))?
+                }
+                Entry::Block(span) => {
+                    contents.block(source, &span).map_err(|error| error.at_bit(span.header))?
+                }
+                Entry::End => break,
+            }
+        }
+        source.info = std::mem::take(&mut contents.info);
+        source.blocks = std::mem::take(&mut contents.blocks);
+        source.unknown_records = std::mem::take(&mut contents.unknown_records);
+        source.derived = contents.derived;
+        contents.read_names(source)?;
+        contents.connect_globals()?;
+        Ok(contents)
+    }
+
+    fn record(&mut self, decoder: &mut Decoder<'_>) -> Result<()> {
+        let header = &mut self.header;
+        match decoder.code() {
+            code::VARIABLE | code::FUNCTION | code::ALIAS | code::ALIAS_OLD | code::IFUNC => {
+                if !self.blocks.constants.is_empty() {
+                    return Err(Error::unsupported("a global that follows the module's constants"));
+                }
+                let id = self.globals.push(decode_global(decoder)?);
+                if !decoder.remaining().is_empty() {
+                    self.globals.unknown_operands.extend(id, decoder.remaining().iter().copied());
+                }
+            }
+            code::COMDAT => {
+                let id = self.comdats.push(decode_comdat(decoder)?);
+                if !decoder.remaining().is_empty() {
+                    self.comdats.unknown_operands.extend(id, decoder.remaining().iter().copied());
+                }
+            }
+            code::TRIPLE => header.triple = decoder.read::<Plain, _>()?,
+            code::DATA_LAYOUT => header.data_layout = decoder.read::<Plain, _>()?,
+            code::SOURCE_FILENAME => header.source_filename = Some(decoder.read::<Plain, _>()?),
+            code::DEPENDENT_LIBRARY => header.dependent_libraries.push(decoder.read::<Plain, _>()?),
+            code::SECTION_NAME => _ = header.sections.push(decoder.read::<Plain, _>()?),
+            code::GC_NAME => _ = header.collectors.push(decoder.read::<Plain, _>()?),
+            code::ASM_PROPERTY => self.assembly_properties.push(decoder.read::<Plain, _>()?),
+            code::ASM => {
+                let properties = std::mem::take(&mut self.assembly_properties);
+                header.assembly.push(Assembly { properties, text: decoder.read::<Plain, _>()? });
+            }
+            code::GUID_LIST => {
+                self.derived.guid_list = true;
+                self.guids = decoder.read::<Rest<Halves>, _>()?;
+            }
+            code::VERSION => {}
+            code::HASH => self.derived.hash = true,
+            code::VST_OFFSET => self.derived.names_offset = true,
+            code::METADATA_COUNT => self.derived.metadata_count = Some(decoder.operand()?),
+            _ => self.unknown_records.push(decoder.unknown_record()),
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, source: &Source, span: &Span) -> Result<()> {
+        let blocks = &mut self.blocks;
+        let only = match span.id {
+            block::FUNCTION => return Ok(self.bodies.push(span.clone())),
+            block::CONSTANTS => return Ok(blocks.constants.push(span.clone())),
+            block::METADATA => return Ok(blocks.metadata.push(span.clone())),
+            block::USE_LISTS => return Ok(blocks.use_lists.push(span.clone())),
+            block::VALUE_NAMES
+            | block::METADATA_KINDS
+            | block::BUNDLE_TAGS
+            | block::SYNC_SCOPES => {
+                return Ok(self.names.push(span.clone()));
+            }
+            block::TYPES => &mut blocks.types,
+            block::ATTRIBUTE_GROUPS => &mut blocks.attribute_groups,
+            block::ATTRIBUTE_LISTS => &mut blocks.attribute_lists,
+            block::THIN_LTO_SUMMARY | block::FULL_LTO_SUMMARY => &mut blocks.summary,
+            block::BLOCKINFO => {
+                self.info = BlockInfo::read(&source.bytes, span)?;
+                let singles = [
+                    &blocks.types,
+                    &blocks.attribute_groups,
+                    &blocks.attribute_lists,
+                    &blocks.summary,
+                ];
+                let lists = [&blocks.constants, &blocks.metadata, &self.bodies, &self.names];
+                let mut earlier = singles.into_iter().flatten().chain(lists.into_iter().flatten());
+                if earlier.any(|span| !self.info.of(span.id).is_empty())
+                    || !self.info.of(block::MODULE).is_empty()
+                {
+                    return Err(Error::unsupported(
+                        "abbreviations declared after a block of their kind",
+                    ));
+                }
+                &mut blocks.info
+            }
+            _ => return Ok(blocks.unknown.push(span.clone())),
+        };
+        ensure!(
+            only.replace(span.clone()).is_none(),
+            "a second {} block",
+            block::name(span.id).unwrap_or_default()
+        );
+        Ok(())
+    }
+
+    fn read_names(&mut self, source: &Source) -> Result<()> {
+        let counts = Counts { globals: self.globals.len(), ..Counts::default() };
+        let mut decoder = Decoder::new(source, counts, None);
+        let header = &mut self.header;
+        // With a string table, the block of value names holds only the offsets of the bodies.
+        for span in self
+            .names
+            .iter()
+            .filter(|span| span.id != block::VALUE_NAMES || !source.has_string_table())
+        {
+            decoder.for_each_record(span, |decoder| {
+                match (span.id, decoder.code()) {
+                    (block::METADATA_KINDS, codes::metadata::KIND) => {
+                        header
+                            .kinds
+                            .0
+                            .push((decoder.read::<Plain, _>()?, decoder.read::<Plain, _>()?));
+                    }
+                    (block::BUNDLE_TAGS, codes::name_list::NAME) => {
+                        _ = header.bundle_tags.push(decoder.read::<Plain, _>()?)
+                    }
+                    (block::SYNC_SCOPES, codes::name_list::NAME) => {
+                        _ = header.sync_scopes.push(decoder.read::<Plain, _>()?)
+                    }
+                    (
+                        block::VALUE_NAMES,
+                        code @ (codes::value_name::VALUE | codes::value_name::FUNCTION),
+                    ) => {
+                        let id: GlobalId = decoder.read::<Plain, _>()?;
+                        if code == codes::value_name::FUNCTION {
+                            decoder.operand()?;
+                        }
+                        self.globals[id].name = decoder.read::<Plain, _>()?;
+                    }
+                    // Only a summary of LLVM 4 or earlier uses it, and such a summary is then dropped.
+                    (block::VALUE_NAMES, codes::value_name::COMBINED) => {}
+                    (_, code) => {
+                        return Err(crate::codec::coding::unknown("kind of record", code.into()));
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        header.kinds.0.sort_by_key(|(id, _)| *id);
+        ensure!(
+            header.kinds.0.is_sorted_by(|(left, _), (right, _)| left < right),
+            "two metadata kinds share a number"
+        );
+        Ok(())
+    }
+
+    /// Tells constants from globals among the operands, and checks what else globals refer to.
+    fn connect_globals(&mut self) -> Result<()> {
+        let count = self.globals.len();
+        let mut definitions = 0;
+        for (id, global) in self.globals.iter_mut() {
+            global.for_each_value_mut(|value| {
+                if let Value::Global(number) = *value
+                    && let Some(index) = number.index().checked_sub(count)
+                {
+                    *value = Value::Constant(ConstantId::from_index(index));
+                }
+            });
+            global.origin.operand = global.operand();
+            global.origin.guid = self.guids.get(id.index()).copied().unwrap_or(0);
+
+            let function = global.as_function();
+            let is_connected =
+                global.comdat.is_none_or(|comdat| self.comdats.get(comdat).is_some())
+                    && global
+                        .section
+                        .is_none_or(|section| section.index() < self.header.sections.bound())
+                    && function
+                        .and_then(|function| function.collector)
+                        .is_none_or(|collector| collector.index() < self.header.collectors.bound());
+            ensure!(
+                is_connected,
+                "`{}` refers to a comdat, section or collector that is not there",
+                global.name
+            );
+            definitions += usize::from(function.is_some_and(|function| function.has_body));
+        }
+        ensure!(
+            definitions == self.bodies.len(),
+            "{definitions} functions are defined, but {} have a body",
+            self.bodies.len()
+        );
+        self.globals.mark_as_read();
+        self.comdats.mark_as_read();
+        Ok(())
+    }
+}

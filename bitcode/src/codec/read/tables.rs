@@ -1,0 +1,177 @@
+//! Reading types, attributes and constants.
+
+use foldhash::HashMap;
+
+use super::Source;
+use crate::bitstream::Span;
+use crate::codec::Decoder;
+use crate::codec::coding::{Plain, Rest, unknown};
+use crate::codec::decoder::Counts;
+use crate::codec::layout::Layout;
+use crate::collections::{Arena, Id, ListTable};
+use crate::error::ensure;
+use crate::ir::*;
+use crate::{Error, Result, codes, limits};
+
+const FIRST_WITH_OPAQUE_POINTERS: u32 = 15;
+const MAX_INTEGER_BITS: u32 = 1 << 24;
+
+pub(crate) fn read_types(source: &Source, globals: &Arena<GlobalId, Global>) -> Result<Types> {
+    let mut decoder = Decoder::new(source, Counts { types: 0, ..Counts::default() }, None);
+    let (mut read, mut unknown_operands) = (Vec::new(), ListTable::default());
+    if let Some(span) = &source.blocks.types {
+        decoder.for_each_record(span, |decoder| {
+            match decoder.code() {
+                codes::types::COUNT => {
+                    decoder.counts.types = decoder.read::<Plain, u32>()? as usize
+                }
+                codes::types::STRUCT_NAME => decoder.type_name = decoder.read::<Plain, _>()?,
+                _ => {
+                    read.push(Type::decode(decoder)?);
+                    if !decoder.remaining().is_empty() {
+                        unknown_operands.extend(
+                            TypeId::from_index(read.len() - 1),
+                            decoder.remaining().iter().copied(),
+                        );
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        ensure!(read.len() == decoder.counts.types, "the type table is not as long as it says");
+        check_types(&read).map_err(|error| error.at_bit(span.header))?;
+    }
+    for global in globals.values() {
+        let ty = read.get(global.value_type.index());
+        let is_fitting = ty.is_some_and(|ty| {
+            global.as_function().is_none() || matches!(ty, Type::Function { .. })
+        });
+        ensure!(is_fitting, "`{}` has no valid type", global.name);
+    }
+    let is_old = source
+        .llvm_major()
+        .map_or(!source.has_string_table(), |major| major < FIRST_WITH_OPAQUE_POINTERS);
+    let mut types = Types::new(read, is_old);
+    types.unknown_operands = unknown_operands;
+    Ok(types)
+}
+
+/// Establishes what later code relies on: sizes in range, and cycles only through named structs.
+fn check_types(types: &[Type]) -> Result<()> {
+    let mut depths = Vec::with_capacity(types.len());
+    for (index, ty) in types.iter().enumerate() {
+        let (mut depth, mut is_ordered) = (0, true);
+        ty.for_each_type(|part| match depths.get(part.index()) {
+            _ if types[part.index()].has_identity() => {}
+            Some(&inner) => depth = depth.max(inner + 1),
+            None => is_ordered = false,
+        });
+        ensure!(is_ordered, "type {index} is made of a later one");
+        limits::TYPE_DEPTH.check(depth)?;
+        depths.push(depth);
+        match ty {
+            Type::Integer { bits } | Type::Byte { bits } => {
+                ensure!((1..=MAX_INTEGER_BITS).contains(bits), "type {index} has {bits} bits");
+            }
+            Type::Vector { length, .. } => ensure!(*length > 0, "type {index} is an empty vector"),
+            Type::Function { parameters, .. } => limits::PARAMETERS.check(parameters.len())?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn read_attributes(
+    source: &Source,
+    types: &Types,
+    globals: &Arena<GlobalId, Global>,
+) -> Result<Attributes> {
+    let mut decoder =
+        Decoder::new(source, Counts { types: types.read.len(), ..Counts::default() }, Some(types));
+    let mut attributes = Attributes::default();
+    let mut groups = HashMap::default();
+    for span in
+        [&source.blocks.attribute_groups, &source.blocks.attribute_lists].into_iter().flatten()
+    {
+        decoder.for_each_record(span, |decoder| {
+            match (span.id, decoder.code()) {
+                (codes::block::ATTRIBUTE_GROUPS, codes::attribute_group::GROUP) => {
+                    let (number, slot) = (decoder.operand()?, decoder.read::<Plain, _>()?);
+                    let mut group = AttributeGroup { slot, attributes: Vec::new() };
+                    while !decoder.remaining().is_empty() {
+                        group.attributes.push(decoder.read::<Plain, _>()?);
+                    }
+                    groups.insert(number, attributes.groups.push(group));
+                }
+                (codes::block::ATTRIBUTE_LISTS, codes::attribute_list::LIST) => {
+                    let numbers = decoder.read::<Rest, Vec<u64>>()?;
+                    let list: Option<_> =
+                        numbers.iter().map(|number| groups.get(number).copied()).collect();
+                    attributes.lists.push(
+                        list.ok_or_else(|| Error::malformed("an undefined attribute group"))?,
+                    );
+                }
+                (_, code) => return Err(unknown("kind of record", code.into())),
+            }
+            Ok(())
+        })?;
+    }
+    for global in globals.values() {
+        let is_defined = global.attributes.is_none_or(|list| attributes.lists.get(list).is_some());
+        ensure!(is_defined, "`{}` has an undefined attribute list", global.name);
+    }
+    Ok(attributes)
+}
+
+pub(crate) fn read_module_constants(
+    source: &Source,
+    types: &Types,
+    globals: &Arena<GlobalId, Global>,
+) -> Result<Arena<ConstantId, Constant>> {
+    let counts =
+        Counts { types: types.read.len(), globals: source.global_count, ..Counts::default() };
+    let mut decoder = Decoder::new(source, counts, Some(types));
+    let mut constants = Arena::default();
+    for span in &source.blocks.constants {
+        read_constants(&mut decoder, span, &mut constants)?;
+    }
+    for global in globals.values() {
+        let mut is_defined = true;
+        global.for_each_value(|value| {
+            is_defined &= !matches!(value, Value::Constant(id) if constants.get(id).is_none())
+        });
+        ensure!(is_defined, "`{}` refers to an undefined constant", global.name);
+    }
+    Ok(constants)
+}
+
+/// Reads one block of constants, of the module or of a body.
+pub(super) fn read_constants(
+    decoder: &mut Decoder<'_>,
+    span: &Span,
+    constants: &mut Arena<ConstantId, Constant>,
+) -> Result<()> {
+    // The first constants may rely on the type being `i32`.
+    let mut current_type = None;
+    let needed_by_instructions = std::mem::take(&mut decoder.values_needed);
+    let outcome = decoder.for_each_record(span, |decoder| {
+        if decoder.code() == codes::constant::SET_TYPE {
+            current_type = Some(decoder.read::<Plain, _>()?);
+            return Ok(());
+        }
+        let ty = *current_type.get_or_insert_with(|| decoder.known_types().integer(32));
+        decoder.next_constant = Some((ty, constants.next_id()));
+        let id = constants.push(Constant { ty, kind: ConstantKind::decode(decoder)? });
+        decoder.defined.push(id.into());
+        if !decoder.remaining().is_empty() {
+            constants.unknown_operands.extend(id, decoder.remaining().iter().copied());
+        }
+        Ok(())
+    });
+    decoder.next_constant = None;
+    outcome?;
+    decoder.check_values().map_err(|error| error.at_bit(span.header))?;
+    decoder.values_needed = needed_by_instructions;
+    constants.mark_as_read();
+    limits::IDS.check(decoder.next_value() as usize)
+}

@@ -1,0 +1,200 @@
+//! Data kept beside an arena, which costs nothing until it is used.
+
+use std::marker::PhantomData;
+
+use super::{FIRST_LOCAL, Id};
+
+/// At most one value for each id.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SideTable<I, T> {
+    values: Vec<Option<T>>,
+    ids: PhantomData<I>,
+}
+
+impl<I, T> Default for SideTable<I, T> {
+    fn default() -> Self {
+        Self { values: Vec::new(), ids: PhantomData }
+    }
+}
+
+/// A table serves either the module's ids or one body's, so the scope can be dropped.
+#[inline(always)]
+fn slot(id: impl Id) -> usize {
+    id.index() % FIRST_LOCAL
+}
+
+impl<I: Id, T> SideTable<I, T> {
+    /// The value for an id.
+    #[inline]
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.values.get(slot(id))?.as_ref()
+    }
+
+    /// The value for an id.
+    #[inline]
+    pub fn get_mut(&mut self, id: I) -> Option<&mut T> {
+        self.values.get_mut(slot(id))?.as_mut()
+    }
+
+    /// Sets the value for an id.
+    #[inline]
+    pub fn insert(&mut self, id: I, value: T) {
+        *self.entry(id) = Some(value);
+    }
+
+    /// Takes out the value for an id.
+    pub fn remove(&mut self, id: I) -> Option<T> {
+        self.values.get_mut(slot(id))?.take()
+    }
+
+    /// The place of the value for an id.
+    #[inline]
+    pub fn entry(&mut self, id: I) -> &mut Option<T> {
+        if slot(id) >= self.values.len() {
+            self.values.resize_with(slot(id) + 1, || None);
+        }
+        &mut self.values[slot(id)]
+    }
+
+    /// Every value.
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.values.iter().flatten()
+    }
+
+    /// Every value.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.values.iter_mut().flatten()
+    }
+
+    /// Whether no id has a value.
+    pub fn is_empty(&self) -> bool {
+        self.values().next().is_none()
+    }
+
+    /// Removes every value.
+    pub fn clear(&mut self) {
+        self.values.clear();
+    }
+}
+
+/// A list for each id, all in one pool.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ListTable<I, T> {
+    runs: Vec<Run>,
+    pool: Vec<T>,
+    ids: PhantomData<I>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+struct Run {
+    start: u32,
+    end: u32,
+}
+
+impl Run {
+    #[inline(always)]
+    fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    fn retain<T: Copy>(&mut self, pool: &mut [T], keep: &mut impl FnMut(&T) -> bool) {
+        let range = self.range();
+        self.end = self.start;
+        for index in range {
+            if keep(&pool[index]) {
+                pool[self.end as usize] = pool[index];
+                self.end += 1;
+            }
+        }
+    }
+}
+
+impl<I, T> Default for ListTable<I, T> {
+    fn default() -> Self {
+        Self { runs: Vec::new(), pool: Vec::new(), ids: PhantomData }
+    }
+}
+
+impl<I: Id, T: Copy> ListTable<I, T> {
+    /// The list for an id.
+    #[inline]
+    pub fn get(&self, id: I) -> &[T] {
+        self.runs.get(slot(id)).map_or(&[], |run| &self.pool[run.range()])
+    }
+
+    /// The list for an id.
+    #[inline]
+    pub fn get_mut(&mut self, id: I) -> &mut [T] {
+        self.runs.get(slot(id)).map_or(&mut [], |run| &mut self.pool[run.range()])
+    }
+
+    /// Appends to the list for an id.
+    #[inline]
+    pub fn extend(&mut self, id: I, items: impl IntoIterator<Item = T>) {
+        if slot(id) >= self.runs.len() {
+            self.runs.resize(slot(id) + 1, Run::default());
+        }
+        let run = &mut self.runs[slot(id)];
+        if run.end as usize != self.pool.len() {
+            let elsewhere = run.range();
+            run.start = self.pool.len() as u32;
+            self.pool.extend_from_within(elsewhere);
+        }
+        self.pool.extend(items);
+        run.end = self.pool.len() as u32;
+    }
+
+    /// Appends to the list for an id.
+    #[inline]
+    pub fn push(&mut self, id: I, item: T) {
+        self.extend(id, [item]);
+    }
+
+    /// Replaces the list for an id.
+    pub fn set(&mut self, id: I, items: impl IntoIterator<Item = T>) {
+        self.remove(id);
+        self.extend(id, items);
+    }
+
+    /// Empties the list for an id.
+    pub fn remove(&mut self, id: I) {
+        if let Some(run) = self.runs.get_mut(slot(id)) {
+            *run = Run::default();
+        }
+    }
+
+    /// Removes from the list for an id the items that fail the test.
+    pub fn retain(&mut self, id: I, mut keep: impl FnMut(&T) -> bool) {
+        if let Some(run) = self.runs.get_mut(slot(id)) {
+            run.retain(&mut self.pool, &mut keep);
+        }
+    }
+
+    /// Removes from every list the items that fail the test.
+    pub fn retain_all(&mut self, mut keep: impl FnMut(&T) -> bool) {
+        self.runs.iter_mut().for_each(|run| run.retain(&mut self.pool, &mut keep));
+    }
+
+    /// The items of every list.
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.runs.iter().flat_map(|run| &self.pool[run.range()])
+    }
+
+    /// Calls a function on the items of every list.
+    pub fn for_each_mut(&mut self, mut visit: impl FnMut(&mut T)) {
+        for run in &self.runs {
+            self.pool[run.range()].iter_mut().for_each(&mut visit);
+        }
+    }
+
+    /// Whether every list is empty.
+    pub fn is_empty(&self) -> bool {
+        self.values().next().is_none()
+    }
+
+    /// Empties every list.
+    pub fn clear(&mut self) {
+        self.runs.clear();
+        self.pool.clear();
+    }
+}

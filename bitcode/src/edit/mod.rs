@@ -1,0 +1,5 @@
+//! Editing the body of a function.
+
+mod editor;
+
+pub use editor::FunctionEditor;

@@ -1,0 +1,35 @@
+//! The caps past which input is refused. Below them, time and memory grow linearly.
+
+use crate::{Error, Result};
+
+/// A cap on one quantity.
+#[derive(Debug, Clone, Copy)]
+pub struct Limit {
+    /// The largest amount that is accepted.
+    pub most: usize,
+    /// What is counted.
+    pub what: &'static str,
+}
+
+/// Keeps every id within 31 bits.
+pub const FILE_SIZE: Limit = Limit { most: 1 << 31, what: "bytes in a bitcode file" };
+/// Ids of one kind in a module or a function.
+pub const IDS: Limit = Limit { most: 1 << 30, what: "values or metadata nodes" };
+/// Literal operands take no bits, so long abbreviations would expand without bound.
+pub const ABBREVIATION_OPERANDS: Limit = Limit { most: 128, what: "operands in an abbreviation" };
+/// Real files nest three deep.
+pub const BLOCK_DEPTH: Limit = Limit { most: 64, what: "levels of nested blocks" };
+/// Nesting through named structs does not count.
+pub const TYPE_DEPTH: Limit = Limit { most: 1024, what: "levels of nested types" };
+/// Bounds the work that each use of one function type can cause.
+pub const PARAMETERS: Limit = Limit { most: 65_535, what: "parameters of a function" };
+
+impl Limit {
+    /// Refuses an amount above the limit.
+    pub fn check(self, amount: usize) -> Result<()> {
+        if amount > self.most {
+            return Err(Error::unsupported(format_args!("more than {} {}", self.most, self.what)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,91 @@
+//! Bringing what is derived from a module up to date, just before it is written.
+
+use foldhash::{HashSet, HashSetExt};
+
+use super::{Module, SummaryPlan};
+use crate::ir::*;
+use crate::{Error, Result};
+
+impl Module {
+    /// Refreshes the stored GUIDs, and says what becomes of the summary.
+    pub(crate) fn settle(&mut self, warnings: &mut Vec<String>) -> Result<SummaryPlan> {
+        self.require_editable()?;
+        let changed: Vec<_> = self
+            .globals
+            .iter()
+            .filter(|(_, global)| global.has_new_identity())
+            .map(|(id, _)| id)
+            .collect();
+        if !changed.is_empty() {
+            self.check_names()?;
+        }
+        if self.source.derived.guid_list {
+            self.refresh_guids(&changed)?;
+        }
+        self.plan_summary(warnings)
+    }
+
+    /// LLVM would quietly append `.1` to one of two equal names.
+    fn check_names(&self) -> Result<()> {
+        let mut names = HashSet::with_capacity(self.globals.len());
+        let mut named = self.globals.values().map(Global::name).filter(|name| !name.is_empty());
+        if let Some(name) = named.find(|&name| !names.insert(name)) {
+            return Err(Error::invalid_edit(format_args!("two globals are named `{name}`")));
+        }
+        names.clear();
+        match self.comdats.values().find(|comdat| !names.insert(&comdat.name)) {
+            Some(comdat) => {
+                Err(Error::invalid_edit(format_args!("two comdats are named `{}`", comdat.name)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// LLVM 23 stores each GUID in a list, and a definition's again as `!guid`. They must agree.
+    fn refresh_guids(&mut self, changed: &[GlobalId]) -> Result<()> {
+        let mut nodes = crate::collections::SideTable::default();
+        let kind = self.header.kinds.find("guid");
+        for &id in changed {
+            let (global, guid) = (&self.globals[id], self.guid(id));
+            let is_stored =
+                global.origin.guid != 0 || (self.summary_kind().is_some() && !global.is_reserved());
+            if !is_stored || global.origin.guid == guid {
+                continue;
+            }
+            if kind.is_some()
+                && !global.is_declaration()
+                && !matches!(global.kind, GlobalKind::Alias(_))
+            {
+                let number = self
+                    .add_constant(self.types()?.integer(64), ConstantKind::Integer(guid as i64))?;
+                let items = &mut self.metadata_mut()?.items;
+                let wrapped = items.push(Metadata::Value(number));
+                nodes.insert(id, items.push(Metadata::tuple([wrapped])));
+            }
+            self.globals[id].origin.guid = guid;
+        }
+        let Some(kind) = kind.filter(|_| !nodes.is_empty()) else { return Ok(()) };
+
+        let replaced = |attachments: &[Attachment], node| {
+            let others = attachments.iter().copied().filter(|attachment| attachment.kind != kind);
+            others.chain([Attachment { kind, node }]).collect::<Vec<_>>()
+        };
+        for &id in changed {
+            if let Some(&node) = nodes.get(id).filter(|_| self.bodies.get(id).is_none()) {
+                let attachments = &mut self.metadata_mut()?.attachments;
+                attachments.set(id, replaced(attachments.get(id), node));
+            }
+        }
+        self.edit_bodies(
+            |function| nodes.get(function).is_some(),
+            |function| {
+                let node =
+                    *nodes.get(function.id()).expect("only functions with a node are selected");
+                function.body_mut().function_attachments =
+                    replaced(&function.body().function_attachments, node);
+                Ok::<_, Error>(())
+            },
+        )?;
+        Ok(())
+    }
+}

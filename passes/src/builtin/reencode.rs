@@ -1,0 +1,31 @@
+//! `reencode`
+
+use bitsmith_bitcode::Module;
+
+use crate::{Change, Pass, PassInfo, PassReport, Result};
+
+pub(super) const INFO: PassInfo = PassInfo {
+    name: "reencode",
+    summary: "Decode everything and write it afresh, in the same version",
+    options: &[],
+    add: |_, pipeline| {
+        pipeline.push(Reencode);
+        Ok(())
+    },
+};
+
+/// Has every part of the module decoded and encoded, where it would otherwise be copied.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reencode;
+
+impl Pass for Reencode {
+    fn name(&self) -> &str {
+        INFO.name
+    }
+
+    fn run(&self, module: &mut Module, report: &mut PassReport) -> Result<()> {
+        module.reencode()?;
+        report.changes.push(Change::new("reencoded"));
+        Ok(())
+    }
+}

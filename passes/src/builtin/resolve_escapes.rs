@@ -1,0 +1,213 @@
+//! `resolve-escapes`
+
+use bitsmith_bitcode::ir::*;
+use bitsmith_bitcode::target::{ESCAPE, Mangler, Triple, guid_name};
+use bitsmith_bitcode::{Bitcode, Module, Name};
+use foldhash::{HashMap, HashSet};
+
+use crate::{Change, Error, Pass, PassInfo, PassReport, Result};
+
+pub(super) const INFO: PassInfo = PassInfo {
+    name: "resolve-escapes",
+    summary: "Remove the \\01 escape where a plain name gives the same symbol, and merge two spellings",
+    options: &[],
+    add: |_, pipeline| {
+        pipeline.push(ResolveEscapes);
+        Ok(())
+    },
+};
+
+/// Lists in which one half of a split LTO unit refers to the other's functions by their names.
+const NAME_LISTS: [&str; 3] = ["cfi.functions", "aliases", "symvers"];
+
+/// Removes the `\01` escape from every name that gives the same symbol without it, and merges
+/// globals that are two spellings of one symbol.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ResolveEscapes;
+
+impl Pass for ResolveEscapes {
+    fn name(&self) -> &str {
+        INFO.name
+    }
+
+    fn run(&self, module: &mut Module, report: &mut PassReport) -> Result<()> {
+        resolve_in(std::slice::from_mut(module), report)
+    }
+
+    fn run_on_file(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<()> {
+        resolve_in(file.modules_mut(), report)
+    }
+}
+
+fn is_escaped(global: &Global) -> bool {
+    global.name().first() == Some(&ESCAPE)
+}
+
+fn resolve_in(modules: &mut [Module], report: &mut PassReport) -> Result<()> {
+    if !modules.iter().any(|module| module.globals().values().any(is_escaped)) {
+        return Ok(());
+    }
+    let mut listed = HashSet::default();
+    for module in &*modules {
+        let view = module.view()?;
+        let entries = NAME_LISTS
+            .iter()
+            .flat_map(|list| view.metadata.named(list))
+            .filter_map(|entry| view.tuple(entry));
+        listed.extend(entries.flatten().filter_map(|field| view.string((*field)?)).cloned());
+    }
+    // ARM64EC derives further symbols from the raw name.
+    for module in modules
+        .iter_mut()
+        .filter(|module| !Triple(&module.header().triple).has_architecture(&["arm64ec"]))
+    {
+        merge_spellings(module, &listed, report)?;
+        remove_escapes(module, &listed, report)?;
+    }
+    Ok(())
+}
+
+/// The optimiser takes two spellings for two addresses, and LTO links of Mach-O fail on them.
+fn merge_spellings(
+    module: &mut Module,
+    listed: &HashSet<Name>,
+    report: &mut PassReport,
+) -> Result<()> {
+    let (mangler, globals) = (Mangler::new(module), module.globals());
+    let is_nvptx = Triple(&module.header().triple).is_nvptx();
+    let escaped = globals.iter().filter(|(_, global)| is_escaped(global));
+    let by_symbol: HashMap<_, _> =
+        escaped.map(|(id, global)| (guid_name(global.name()), id)).collect();
+
+    let mut merges = Vec::new();
+    for (plain, global) in
+        globals.iter().filter(|(_, global)| !is_escaped(global) && !global.name().is_empty())
+    {
+        let symbol = mangler.symbol(plain)?;
+        let Some(&escaped) = by_symbol.get(&symbol[..]) else { continue };
+        // PTX rewrites the names of locals, so there the two are different symbols.
+        if is_nvptx && (global.linkage.is_local() || globals[escaped].linkage.is_local()) {
+            continue;
+        }
+        let (kept, merged) = match (rank(global), rank(&globals[escaped])) {
+            (Rank::Definition, Rank::Definition) => {
+                let (first, second) = (global.name(), globals[escaped].name());
+                return Err(Error::Refused(format!(
+                    "`{first}` and `{second}` both define the symbol `{symbol}`"
+                )));
+            }
+            (of_plain, of_escaped) if of_escaped > of_plain => (escaped, plain),
+            _ => (plain, escaped),
+        };
+        let is_certain =
+            mangler.plain_name_for(plain, &symbol)?.is_some_and(|name| name == *global.name());
+        if is_certain
+            && !listed.contains(globals[merged].name())
+            && can_merge(global, &globals[escaped])
+        {
+            merges.push((merged, kept));
+        }
+    }
+
+    module.replace_all_uses(merges.iter().map(|&(merged, kept)| (merged.into(), kept.into())))?;
+    for (merged, kept) in merges {
+        let merged = module.remove_global(merged)?.expect("each global is merged at most once");
+        let kept = module.global_mut(kept);
+        report.changes.push(Change::of(merged.name(), "merged").new_name(kept.name()));
+        // The assembler would have applied the directives of both spellings to the one symbol.
+        if kept.is_declaration() && merged.linkage == Linkage::ExternalWeak {
+            (kept.linkage, kept.dso_local) = (merged.linkage, merged.dso_local);
+        }
+        if !kept.linkage.is_local()
+            && merged.visibility != Visibility::Default
+            && kept.visibility != Visibility::Hidden
+        {
+            kept.visibility = merged.visibility;
+            kept.dso_local |= merged.dso_local;
+        }
+    }
+    Ok(())
+}
+
+#[derive(PartialEq, PartialOrd)]
+enum Rank {
+    Declaration,
+    /// A body for the optimiser only.
+    AvailableExternally,
+    Definition,
+}
+
+fn rank(global: &Global) -> Rank {
+    match global.linkage {
+        _ if global.is_declaration() => Rank::Declaration,
+        Linkage::AvailableExternally => Rank::AvailableExternally,
+        _ => Rank::Definition,
+    }
+}
+
+/// Whether the users of either global can reach the other just as well.
+fn can_merge(first: &Global, second: &Global) -> bool {
+    let is_imported = |global: &Global| global.dll_storage == DllStorage::Import;
+    let is_thread_local = |global: &Global| global.thread_local != ThreadLocal::No;
+    // The optimiser deletes a direct call whose convention is not the callee's.
+    let conventions = first.as_function().zip(second.as_function());
+    conventions.is_none_or(|(first, second)| first.convention == second.convention)
+        && is_imported(first) == is_imported(second)
+        && is_thread_local(first) == is_thread_local(second)
+        && first.address_space == second.address_space
+}
+
+fn remove_escapes(
+    module: &mut Module,
+    listed: &HashSet<Name>,
+    report: &mut PassReport,
+) -> Result<()> {
+    let mangler = Mangler::new(module);
+    let mut taken: HashSet<_> =
+        module.globals().values().map(|global| global.name().clone()).collect();
+    // A function called `main` gains a call to `__main` there.
+    if Triple(&module.header().triple).is_mingw_or_cygwin() {
+        taken.insert("main".into());
+    }
+    // COFF finds a comdat's leader by name. On ELF the name is a signature, escape and all.
+    let comdats = module.comdats().iter().filter(|_| mangler.mangling().is_coff());
+    let comdats: HashMap<_, _> = comdats.map(|(id, comdat)| (comdat.name.clone(), id)).collect();
+
+    let mut renames = Vec::new();
+    for (id, global) in module
+        .globals()
+        .iter()
+        .filter(|(_, global)| is_escaped(global) && !listed.contains(global.name()))
+    {
+        let plain = mangler.plain_name_for(id, guid_name(global.name()))?;
+        if let Some(plain) =
+            plain.filter(|plain| !comdats.contains_key(plain) && taken.insert(plain.clone()))
+        {
+            renames.push((id, plain));
+        }
+    }
+    for (id, plain) in renames {
+        let global = module.globals()[id].clone();
+        report.changes.push(Change::of(global.name(), "unescaped").new_name(&plain));
+        if let Some(&comdat) = comdats.get(global.name()) {
+            module.comdats_mut()[comdat].name = plain.clone();
+        }
+        // `\01_strlen` was no library function to the optimiser, and must not become one.
+        let was_opaque = global.as_function().is_some() && guid_name(global.name()) != &plain[..];
+        if was_opaque
+            && !module.attributes()?.has(
+                global.attributes,
+                Slot::Function,
+                AttributeKind::NO_BUILTIN,
+            )
+        {
+            let add = |attributes: &mut Vec<_>| {
+                attributes.push(Attribute::Flag(AttributeKind::NO_BUILTIN))
+            };
+            module.global_mut(id).attributes =
+                module.attributes_mut()?.edited(global.attributes, Slot::Function, add);
+        }
+        module.global_mut(id).set_name(plain);
+    }
+    Ok(())
+}

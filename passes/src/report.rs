@@ -1,0 +1,85 @@
+//! What each pass changed.
+
+use std::borrow::Cow;
+
+use bitsmith_bitcode::Name;
+use serde::{Serialize, Serializer};
+
+/// What a pipeline did.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Report {
+    /// One for each pass, in order.
+    pub passes: Vec<PassReport>,
+}
+
+/// What one pass did.
+#[derive(Debug, Clone, Serialize)]
+pub struct PassReport {
+    /// The name of the pass.
+    pub pass: String,
+    /// What it changed.
+    pub changes: Vec<Change>,
+    /// What the user should hear about even without asking for the report.
+    pub warnings: Vec<String>,
+}
+
+/// One change. In JSON, names are escaped as [`Name`] displays them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Change {
+    /// What was done, as a word that scripts can rely on, such as `removed-tag`.
+    pub action: &'static str,
+    /// The global that was changed, by its former name.
+    #[serde(serialize_with = "escaped", skip_serializing_if = "Option::is_none")]
+    pub global: Option<Name>,
+    /// The instruction of that function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instruction: Option<Place>,
+    /// What the global is called now.
+    #[serde(serialize_with = "escaped", skip_serializing_if = "Option::is_none")]
+    pub new_name: Option<Name>,
+    /// Why or how, for people.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub detail: Cow<'static, str>,
+}
+
+/// An instruction within its function.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Place {
+    /// How many instructions precede it.
+    pub index: usize,
+    /// What it is, such as `load`.
+    pub opcode: &'static str,
+}
+
+impl PassReport {
+    /// A report of no changes.
+    pub fn new(pass: &str) -> Self {
+        Self { pass: pass.to_owned(), changes: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+impl Change {
+    /// A change to the module as a whole.
+    pub fn new(action: &'static str) -> Self {
+        Self { action, global: None, instruction: None, new_name: None, detail: Cow::Borrowed("") }
+    }
+
+    /// A change to one global.
+    pub fn of(global: &Name, action: &'static str) -> Self {
+        Self { global: Some(global.clone()), ..Self::new(action) }
+    }
+
+    /// Says why or how.
+    pub fn detail(self, detail: impl Into<Cow<'static, str>>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+
+    /// Says what the global is called now.
+    pub fn new_name(self, name: &Name) -> Self {
+        Self { new_name: Some(name.clone()), ..self }
+    }
+}
+
+fn escaped<S: Serializer>(name: &Option<Name>, serializer: S) -> Result<S::Ok, S::Error> {
+    name.as_ref().map(Name::to_string).serialize(serializer)
+}

@@ -1,0 +1,21 @@
+//! Reading the text files that people write by hand.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::{Error, Result};
+
+/// Reads a map, list or response file. A byte-order mark is honoured and removed; without one,
+/// the bytes stay as they are, since names need not be UTF-8.
+pub fn read_text_file(path: &Path) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    let decode =
+        |file| DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    match File::open(path).and_then(|file| decode(file).read_to_end(&mut text)) {
+        Ok(_) => Ok(text),
+        Err(cause) => Err(Error::File { path: path.to_owned(), cause }),
+    }
+}

@@ -1,0 +1,128 @@
+//! `bitsmith dump`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bitsmith::bitcode::bitstream::{Event, Record, walk};
+use bitsmith::bitcode::{self, Name, Stream, codes};
+use clap::Args;
+use serde_json::json;
+
+use super::shared::{Context, print};
+
+/// A blob's first bytes are enough to recognise it. JSON has them all.
+const SHOWN_BLOB_BYTES: usize = 160;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Bitcode or LLVM assembly
+    input: PathBuf,
+
+    /// Print one JSON object on each line
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let source = context.read(&self.input)?;
+        let outcome = print(|out| {
+            let stream = Stream::parse(&source.bytes)?;
+            let mut depth = 0;
+            for span in &stream.blocks {
+                walk(&stream.bytes, span, &mut |event| match self.json {
+                    true => write_json(out, &stream.bytes, event),
+                    false => write_text(out, &stream.bytes, event, &mut depth),
+                })?;
+            }
+            // Whole blocks may still be missing from the end.
+            bitcode::Bitcode::parse(source.bytes.clone()).map(drop).or_else(|error| {
+                match error.kind() {
+                    bitcode::ErrorKind::Unsupported => Ok(()),
+                    _ => Err(error.into()),
+                }
+            })
+        });
+        outcome.map_err(|error| {
+            if error.is::<bitcode::Error>() { error.context(source.name) } else { error }
+        })
+    }
+}
+
+fn name_or_number(name: Option<&str>, kind: &str, number: u32) -> String {
+    name.map_or_else(|| format!("{kind}_{number}"), str::to_owned)
+}
+
+fn block_name(id: u32) -> String {
+    name_or_number(codes::block::name(id), "BLOCK", id)
+}
+
+fn record_name(block: u32, record: &Record) -> String {
+    name_or_number(codes::record_name(block, record.code), "RECORD", record.code)
+}
+
+fn write_text(
+    out: &mut dyn Write,
+    bytes: &[u8],
+    event: Event<'_>,
+    depth: &mut usize,
+) -> Result<()> {
+    *depth -= usize::from(matches!(event, Event::Leave(_)));
+    write!(out, "{:1$}", "", 2 * *depth)?;
+    match event {
+        Event::Enter(span) => {
+            *depth += 1;
+            writeln!(
+                out,
+                "{} {{  # at {:#x}, {} bytes",
+                block_name(span.id),
+                span.header / 8,
+                span.contents.len()
+            )?;
+        }
+        Event::Leave(_) => writeln!(out, "}}")?,
+        Event::Record(span, record) => {
+            write!(out, "{}", record_name(span.id, record))?;
+            let text = codes::text_start(span.id, record.code).and_then(|start| {
+                record
+                    .operands
+                    .get(start..)?
+                    .iter()
+                    .map(|&byte| u8::try_from(byte).ok())
+                    .collect::<Option<Vec<_>>>()
+            });
+            let text = text.unwrap_or_default();
+            for number in &record.operands[..record.operands.len() - text.len()] {
+                write!(out, " {number}")?;
+            }
+            if !text.is_empty() {
+                write!(out, " \"{}\"", Name::escape(&text))?;
+            }
+            if let Some(blob) = record.blob.clone().map(|blob| &bytes[blob]) {
+                let shown = &blob[..blob.len().min(SHOWN_BLOB_BYTES)];
+                let more = if shown.len() < blob.len() { "..." } else { "" };
+                write!(out, " [{} bytes] \"{}\"{more}", blob.len(), Name::escape(shown))?;
+            }
+            writeln!(out)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_json(out: &mut dyn Write, bytes: &[u8], event: Event<'_>) -> Result<()> {
+    let line = match event {
+        Event::Enter(span) => {
+            json!({ "enter": block_name(span.id), "id": span.id, "bit": span.header, "bytes": span.contents.len() })
+        }
+        Event::Leave(span) => json!({ "leave": block_name(span.id) }),
+        Event::Record(span, record) => json!({
+            "record": record_name(span.id, record),
+            "code": record.code,
+            "bit": record.position,
+            "operands": record.operands,
+            "blob": record.blob.clone().map(|blob| Name::escape(&bytes[blob]).to_string()),
+        }),
+    };
+    Ok(writeln!(out, "{line}")?)
+}

@@ -1,0 +1,95 @@
+//! `bitsmith emit`
+
+use anyhow::Result;
+use bitsmith::emit::{FileType, OptLevel, Options, RelocationModel};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::shared::{Context, Transform};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  bitsmith emit input.bc -p repair -o output.o")]
+pub struct Arguments {
+    #[command(flatten)]
+    transform: Transform,
+
+    /// How hard to optimise
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = one_of(LEVELS))]
+    #[arg(overrides_with = "opt_level")]
+    opt_level: OptLevel,
+
+    /// What to write
+    #[arg(long, value_name = "TYPE", default_value = "obj", value_parser = one_of(FILE_TYPES))]
+    filetype: FileType,
+
+    /// Skip the optimiser and only generate code, as llc does
+    #[arg(long)]
+    codegen_only: bool,
+
+    /// The processor to compile for, in place of the module's
+    #[arg(long, visible_alias = "mcpu")]
+    cpu: Option<String>,
+
+    /// Features to add to or take from the module's, such as '+avx2,-fma'
+    #[arg(long, visible_alias = "mattr", allow_hyphen_values = true)]
+    features: Option<String>,
+
+    /// The relocation model, in place of the module's
+    #[arg(long, value_name = "MODEL", value_parser = one_of(RELOCATION_MODELS))]
+    relocation_model: Option<RelocationModel>,
+
+    /// Put each function in a section of its own
+    #[arg(long)]
+    function_sections: bool,
+
+    /// Put each variable in a section of its own
+    #[arg(long)]
+    data_sections: bool,
+}
+
+const LEVELS: &[(&str, OptLevel)] = {
+    use OptLevel::*;
+    &[("0", O0), ("1", O1), ("2", O2), ("3", O3), ("s", Os), ("z", Oz)]
+};
+
+const FILE_TYPES: &[(&str, FileType)] = &[("obj", FileType::Object), ("asm", FileType::Assembly)];
+
+const RELOCATION_MODELS: &[(&str, RelocationModel)] = {
+    use RelocationModel::*;
+    &[
+        ("static", Static),
+        ("pic", Pic),
+        ("dynamic-no-pic", DynamicNoPic),
+        ("ropi", Ropi),
+        ("rwpi", Rwpi),
+        ("ropi-rwpi", RopiRwpi),
+    ]
+};
+
+/// Parses one of the named values of a library's type, which need know nothing of clap.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name)).map(|given| {
+        choices.iter().find(|(name, _)| *name == given).expect("clap has checked the name").1
+    })
+}
+
+impl Arguments {
+    pub fn run(self, context: &Context) -> Result<()> {
+        if self.filetype == FileType::Object {
+            self.transform.refuse_terminal()?;
+        }
+        let options = Options {
+            opt_level: self.opt_level,
+            file_type: self.filetype,
+            codegen_only: self.codegen_only,
+            cpu: self.cpu,
+            features: self.features,
+            relocation_model: self.relocation_model,
+            function_sections: self.function_sections,
+            data_sections: self.data_sections,
+        };
+        self.transform.run(context, |document| document.emit(context.engine(), &options))
+    }
+}

@@ -1,0 +1,57 @@
+//! The command line: one module for each command, and what they share.
+
+mod dump;
+mod emit;
+mod info;
+mod outcome;
+mod passes;
+mod response_files;
+mod rewrite;
+mod shared;
+mod threads;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Read, repair and rewrite LLVM bitcode without LLVM, and emit object files.
+///
+/// `-` is standard input or output, and `@FILE` reads further arguments from a file.
+#[derive(Parser)]
+#[command(version, propagate_version = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    context: shared::Context,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run passes and write bitcode of the same version
+    Rewrite(rewrite::Arguments),
+    /// Run passes and compile to an object file or assembly
+    Emit(emit::Arguments),
+    /// Show a file's producer, target, contents and where its bytes go
+    Info(info::Arguments),
+    /// Print every block and record by name
+    Dump(dump::Arguments),
+    /// List the passes and their options
+    Passes(passes::Arguments),
+}
+
+pub fn main() -> ExitCode {
+    outcome::exit_code(run())
+}
+
+fn run() -> Result<()> {
+    let Cli { command, context } = Cli::parse_from(response_files::expand(std::env::args_os())?);
+    match command {
+        Command::Rewrite(arguments) => arguments.run(&context),
+        Command::Emit(arguments) => arguments.run(&context),
+        Command::Info(arguments) => arguments.run(&context),
+        Command::Dump(arguments) => arguments.run(&context),
+        Command::Passes(arguments) => arguments.run(),
+    }
+}

@@ -1,0 +1,28 @@
+//! `bitsmith rewrite`
+
+use anyhow::Result;
+use bitsmith::Document;
+use clap::Args;
+
+use super::outcome::Usage;
+use super::shared::{Context, Transform};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  bitsmith rewrite input.bc -p repair -o output.bc")]
+pub struct Arguments {
+    #[command(flatten)]
+    transform: Transform,
+}
+
+impl Arguments {
+    pub fn run(self, context: &Context) -> Result<()> {
+        if self.transform.output.extension().is_some_and(|extension| extension == "ll") {
+            return Err(Usage(
+                "the output is bitcode, not text, so it cannot be named `.ll`".to_owned(),
+            )
+            .into());
+        }
+        self.transform.refuse_terminal()?;
+        self.transform.run(context, Document::write)
+    }
+}

@@ -1,0 +1,53 @@
+//! Errors that name their file.
+
+use std::io;
+
+use crate::{bitcode, emit, passes};
+
+/// The result of an operation on a file.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong with which file.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}: {cause}")]
+pub struct Error {
+    /// The file, escaped for display.
+    pub file: String,
+    /// What went wrong.
+    pub cause: Box<Cause>,
+}
+
+/// What went wrong.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The file cannot be read or written.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The bitcode cannot be decoded or encoded.
+    #[error(transparent)]
+    Bitcode(#[from] bitcode::Error),
+    /// A pass failed.
+    #[error(transparent)]
+    Pass(#[from] passes::Error),
+    /// The module cannot be compiled.
+    #[error(transparent)]
+    Emit(#[from] emit::Error),
+    /// The file is text that cannot be assembled.
+    #[error("not bitcode, and cannot be read as LLVM assembly: {0}")]
+    Text(emit::Error),
+    /// What was asked cannot be done correctly.
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// Names the file in any error.
+pub(crate) trait InFile<T> {
+    fn in_file(self, file: &str) -> Result<T>;
+}
+
+impl<T, E: Into<Cause>> InFile<T> for Result<T, E> {
+    fn in_file(self, file: &str) -> Result<T> {
+        self.map_err(|cause| Error { file: file.to_owned(), cause: Box::new(cause.into()) })
+    }
+}
