@@ -94,14 +94,7 @@ impl Document {
 
     /// Compiles it.
     pub fn emit(&mut self, emitter: &dyn Emitter, options: &emit::Options) -> Result<Output> {
-        let [module] = self.bitcode.modules() else {
-            let message = "it holds several modules, as a split LTO unit does, and only a linker can join them";
-            return Err(Cause::Refused(message.to_owned())).in_file(&self.name);
-        };
-        let producer = module.producer().map(ToString::to_string);
-        let bitcode = self.write()?.bytes.into_bytes();
-        let input = emit::Input { bitcode: &bitcode, producer: producer.as_deref() };
-        let emitted = emitter.emit(input, options).in_file(&self.name)?;
+        let emitted = emitter.emit(&mut self.bitcode, options).in_file(&self.name)?;
         Ok(Output { bytes: emitted.bytes.into(), warnings: emitted.warnings })
     }
 }

@@ -21,3 +21,13 @@ impl fmt::Display for Producer {
         self.0.fmt(out)
     }
 }
+
+#[cfg(test)]
+#[test]
+fn only_llvm_itself_states_a_release() {
+    let major = |text: &str| Producer(text.into()).llvm_major();
+    assert_eq!(major("LLVM3.8.1"), Some(3));
+    assert_eq!(major("LLVM22.1.2-rust-1.95.0-stable"), Some(22));
+    assert_eq!(major("APPLE_1_1500.3.9.4_0"), None);
+    assert_eq!(major("zig 0.14.0"), None);
+}

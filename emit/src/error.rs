@@ -7,6 +7,9 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The module cannot be decoded or written.
+    #[error(transparent)]
+    Bitcode(#[from] bitsmith_bitcode::Error),
     /// No libLLVM was found that can do the job.
     #[error("{}", describe_search(producer.as_deref(), rejected))]
     NoLlvm {

@@ -4,14 +4,14 @@
 //! finds at run time and keeps in a worker process, where a crash can do no harm.
 //!
 //! ```no_run
-//! use bitsmith_emit::{Emitter, Input, LlvmEngine, Options};
+//! use bitsmith_bitcode::Bitcode;
+//! use bitsmith_emit::{Emitter, LlvmEngine, Options};
 //!
 //! fn main() -> Result<(), Box<dyn std::error::Error>> {
 //!     bitsmith_emit::serve_if_worker();
 //!
-//!     let bitcode = std::fs::read("hello.bc")?;
-//!     let input = Input { bitcode: &bitcode, producer: None };
-//!     let object = LlvmEngine::new().emit(input, &Options::default())?;
+//!     let mut file = Bitcode::parse(std::fs::read("hello.bc")?)?;
+//!     let object = LlvmEngine::new().emit(&mut file, &Options::default())?;
 //!     Ok(std::fs::write("hello.o", object.bytes)?)
 //! }
 //! ```
@@ -20,17 +20,27 @@ mod error;
 mod llvm;
 mod options;
 
+use bitsmith_bitcode::{Bitcode, Module};
 pub use error::{Error, Rejection};
 pub use llvm::{LlvmEngine, OLDEST_LLVM, serve_if_worker};
 pub use options::{FileType, OptLevel, Options, RelocationModel};
 
 /// Compiles modules to machine code. One emitter serves any number of threads.
 pub trait Emitter: Sync {
-    /// Compiles one module.
-    fn emit(&self, input: Input<'_>, options: &Options) -> Result<Emitted, Error>;
+    /// Compiles a file of one module, with its edits. It is mutable so that it can be written.
+    fn emit(&self, file: &mut Bitcode, options: &Options) -> Result<Emitted, Error>;
 }
 
-/// A module to compile.
+fn only_module(file: &Bitcode) -> Result<&Module, Error> {
+    let reason =
+        "it holds several modules, as a split LTO unit does, and only a linker can join them";
+    match file.modules() {
+        [module] => Ok(module),
+        _ => Err(Error::Unsupported(reason.to_owned())),
+    }
+}
+
+/// A module for [`LlvmEngine::compile`].
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a> {
     /// A bitcode file of one module, with or without the Darwin wrapper.

@@ -1,7 +1,7 @@
 //! Between records and the IR. Everything that depends on an LLVM version is here.
 //!
 //! [`records`] states the layout of each record once, in terms of the [`coding`]s of its fields.
-//! [`read`] and [`write`] arrange those records into blocks.
+//! [`read`] and [`mod@write`] arrange those records into blocks.
 
 pub(crate) mod coding;
 mod decoder;

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use bitsmith_bitcode::{Bitcode, Producer};
+
 use super::OLDEST_LLVM;
 use super::discovery::{Discovery, Library};
 use super::worker::{Failure, Job, Pool};
@@ -87,10 +89,19 @@ impl Default for LlvmEngine {
 }
 
 impl Emitter for LlvmEngine {
-    fn emit(&self, input: Input<'_>, options: &Options) -> Result<Emitted, Error> {
+    fn emit(&self, file: &mut Bitcode, options: &Options) -> Result<Emitted, Error> {
+        let producer = crate::only_module(file)?.producer().map(ToString::to_string);
+        let bitcode = file.write()?.bytes.into_bytes();
+        self.compile(Input { bitcode: &bitcode, producer: producer.as_deref() }, options)
+    }
+}
+
+impl LlvmEngine {
+    /// Compiles bytes that need not have been parsed.
+    pub fn compile(&self, input: Input<'_>, options: &Options) -> Result<Emitted, Error> {
         let job =
             Job::Compile { bitcode: Cow::Borrowed(input.bitcode), options: Cow::Borrowed(options) };
-        let release = input.producer.and_then(release_of);
+        let release = input.producer.and_then(|producer| Producer(producer.into()).llvm_major());
         let oldest = release.unwrap_or(0).max(OLDEST_LLVM);
         let libraries: Box<dyn Iterator<Item = &Library>> = match release {
             Some(_) => Box::new(self.discovery.system_first()),
@@ -113,22 +124,9 @@ impl Emitter for LlvmEngine {
     }
 }
 
-/// The major release of LLVM in an identification string. Apple's and Zig's name none.
-fn release_of(producer: &str) -> Option<u32> {
-    producer.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn releases_of_producers() {
-        assert_eq!(release_of("LLVM3.8.1"), Some(3));
-        assert_eq!(release_of("LLVM22.1.2-rust-1.95.0-stable"), Some(22));
-        assert_eq!(release_of("APPLE_1_1500.3.9.4_0"), None);
-        assert_eq!(release_of("zig 0.14.0"), None);
-    }
 
     /// The standard test harness is a host that never calls `serve_if_worker`.
     #[test]

@@ -1,6 +1,6 @@
 //! Whatever goes wrong is an error with a reason, and the engine goes on working.
 
-use bitsmith_emit::{Emitter, Error, Input, LlvmEngine, Options};
+use bitsmith_emit::{Error, Input, LlvmEngine, Options};
 
 use crate::support::*;
 
@@ -27,7 +27,7 @@ fn a_missing_llvm_is_explained() {
     let folder = tempfile::tempdir().unwrap();
     let input = Input { bitcode: b"", producer: Some("LLVM19.1.0") };
     let engine = LlvmEngine::new().with_llvm(folder.path());
-    let error = engine.emit(input, &Options::default()).unwrap_err();
+    let error = engine.compile(input, &Options::default()).unwrap_err();
     for words in ["LLVM19.1.0", "no libLLVM here", "BITSMITH_LLVM"] {
         assert_mentions(&error, words);
     }
@@ -35,7 +35,7 @@ fn a_missing_llvm_is_explained() {
 
 fn a_module_from_the_future_is_explained() {
     let input = Input { bitcode: b"", producer: Some("LLVM999.0.0") };
-    let error = ENGINE.emit(input, &Options::default()).unwrap_err();
+    let error = ENGINE.compile(input, &Options::default()).unwrap_err();
     assert_mentions(&error, "LLVM999.0.0");
     assert_mentions(&error, "999 or later is needed");
 }
@@ -106,7 +106,7 @@ fn sjlj_exceptions_are_refused() {
 
 fn damaged_bitcode_is_survived() {
     let original = bitcode(X86_64, include_str!("programs/startup.ll"));
-    let compile = |bitcode: &[u8]| ENGINE.emit(input(bitcode), &Options::default());
+    let compile = |bitcode: &[u8]| ENGINE.compile(input(bitcode), &Options::default());
     let intact = compile(&original).unwrap();
 
     for length in [0, 3, 4, 64, original.len() / 2] {

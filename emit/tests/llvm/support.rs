@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use bitsmith_emit::{Emitted, Emitter, Error, FileType, Input, LlvmEngine, Options};
+use bitsmith_emit::{Emitted, Error, FileType, Input, LlvmEngine, Options};
 use goblin::elf::Elf;
 
 pub const X86_64: &str = "x86_64-unknown-linux-gnu";
@@ -19,7 +19,7 @@ pub fn input(bitcode: &[u8]) -> Input<'_> {
 }
 
 pub fn emit(triple: &str, text: &str, options: &Options) -> Result<Emitted, Error> {
-    ENGINE.emit(input(&bitcode(triple, text)), options)
+    ENGINE.compile(input(&bitcode(triple, text)), options)
 }
 
 pub fn object(triple: &str, text: &str) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::os::fd::OwnedFd;
 use std::process::{Command, Stdio};
 use std::{env, fs, process, thread};
 
-use bitsmith_emit::{Emitter, LlvmEngine, Options};
+use bitsmith_emit::{LlvmEngine, Options};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, Signal, kill_process, pidfd_open};
 
@@ -52,7 +52,7 @@ fn a_worker_is_reused_replaced_and_stopped() {
     let module = bitcode(X86_64, ANSWER);
     let test = move || {
         let engine = LlvmEngine::new();
-        let compile = || engine.emit(input(&module), &Options::default()).map(|_| children());
+        let compile = || engine.compile(input(&module), &Options::default()).map(|_| children());
         let first = compile().unwrap();
         assert_eq!(first.len(), 1);
         assert_eq!(compile().unwrap(), first);
@@ -71,7 +71,7 @@ fn a_worker_is_reused_replaced_and_stopped() {
 
 fn threads_share_an_engine() {
     let module = bitcode(X86_64, ANSWER);
-    let compile = || ENGINE.emit(input(&module), &Options::default()).unwrap();
+    let compile = || ENGINE.compile(input(&module), &Options::default()).unwrap();
     let expected = compile();
     thread::scope(|scope| {
         for _ in 0..4 {

@@ -96,6 +96,13 @@ fn read_version(bytes: &[u8], span: &Span) -> Result<u64> {
     Ok(0)
 }
 
+/// Until late in the making of LLVM 3.8, the kinds had a block of metadata to themselves.
+fn lists_kinds(source: &Source, info: &BlockInfo, span: &Span) -> Result<bool> {
+    let mut record = Record::default();
+    Ok(info.reader(&source.bytes, span).next_record(&mut record)?
+        && record.code == codes::metadata::KIND)
+}
+
 #[derive(Default)]
 struct Contents {
     header: Header,
@@ -184,6 +191,12 @@ impl Contents {
         let only = match span.id {
             block::FUNCTION => return Ok(self.bodies.push(span.clone())),
             block::CONSTANTS => return Ok(blocks.constants.push(span.clone())),
+            block::METADATA
+                if !source.has_string_table() && lists_kinds(source, &self.info, span)? =>
+            {
+                self.derived.kinds_in_metadata_block = true;
+                return Ok(self.names.push(span.clone()));
+            }
             block::METADATA => return Ok(blocks.metadata.push(span.clone())),
             block::USE_LISTS => return Ok(blocks.use_lists.push(span.clone())),
             block::VALUE_NAMES
@@ -237,7 +250,7 @@ impl Contents {
         {
             decoder.for_each_record(span, |decoder| {
                 match (span.id, decoder.code()) {
-                    (block::METADATA_KINDS, codes::metadata::KIND) => {
+                    (block::METADATA_KINDS | block::METADATA, codes::metadata::KIND) => {
                         header
                             .kinds
                             .0

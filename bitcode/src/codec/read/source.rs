@@ -52,6 +52,7 @@ pub(crate) struct Derived {
     pub names_offset: bool,
     pub guid_list: bool,
     pub hash: bool,
+    pub kinds_in_metadata_block: bool,
     /// LLVM 3.8 states how much metadata there is.
     pub metadata_count: Option<u64>,
 }

@@ -160,7 +160,12 @@ impl ModuleWriter<'_> {
             None => self.copy(block, &source.blocks.constants),
         }
         // Written even if empty: it leaves the stream on a word boundary, where bodies must start.
-        write_names(block, source, block::METADATA_KINDS, &module.header().kinds);
+        let kinds = if source.derived.kinds_in_metadata_block {
+            block::METADATA
+        } else {
+            block::METADATA_KINDS
+        };
+        write_names(block, source, kinds, &module.header().kinds);
         Ok(names_offset)
     }
 

@@ -120,7 +120,7 @@ pub(super) fn write_names<I: Id>(
     let mut operands = Vec::new();
     for (named, name) in names.iter() {
         operands.clear();
-        let is_kind = id == block::METADATA_KINDS;
+        let is_kind = matches!(id, block::METADATA_KINDS | block::METADATA);
         operands.extend(
             is_kind
                 .then_some(named.index() as u64)
