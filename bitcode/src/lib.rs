@@ -35,14 +35,15 @@ mod module;
 mod name;
 mod parallel;
 mod producer;
+pub mod symbols;
 pub mod target;
 
 pub use bytes::Bytes;
 pub use codec::read::AttachmentUse;
-pub use edit::FunctionEditor;
+pub use edit::{Builder, FunctionEditor};
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Bitcode, Stream, Written};
-pub use module::{Assembly, Header, Module};
+pub use module::{Assembly, Header, InlineText, Module, Promise};
 pub use name::Name;
 pub use producer::Producer;
 use target::DataLayout;

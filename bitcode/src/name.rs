@@ -20,8 +20,12 @@ impl Name {
         Self(Bytes::copy_from_slice(bytes.as_ref()))
     }
 
-    pub(crate) fn without_first_byte(&self) -> Self {
-        Self(self.0.slice(1..))
+    /// The name for a slice of this one, without a copy.
+    ///
+    /// # Panics
+    /// If the slice lies elsewhere.
+    pub fn part(&self, part: &[u8]) -> Self {
+        Self(self.0.slice_ref(part))
     }
 
     /// Displays any bytes the way a name is displayed.

@@ -19,17 +19,24 @@
 pub mod builtin;
 mod error;
 mod options;
+mod patterns;
 mod pipeline;
 mod registry;
 mod report;
+mod symbol_map;
+pub mod symbols;
 mod text_file;
+
+use std::path::Path;
 
 use bitsmith_bitcode::{Bitcode, Module};
 pub use error::{Error, Result};
 pub use options::{OptionInfo, Options};
+pub use patterns::Patterns;
 pub use pipeline::Pipeline;
 pub use registry::{PassInfo, Registry};
 pub use report::{Change, PassReport, Place, Report};
+pub use symbol_map::{SymbolMap, read_symbol_list};
 pub use text_file::read_text_file;
 
 /// An edit of a module.
@@ -47,4 +54,34 @@ pub trait Pass: Send + Sync {
     fn run_on_file(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<()> {
         file.modules_mut().iter_mut().try_for_each(|module| self.run(module, report))
     }
+
+    /// What it means for the machine code in an archive or beside embedded bitcode.
+    fn reach(&self) -> Reach<'_> {
+        Reach::Behaviour
+    }
+
+    /// What to tell the user once every module has been edited, such as a pattern that never matched.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Where the user wants a map of the symbols that it renamed.
+    fn map_file(&self) -> Option<&Path> {
+        None
+    }
+}
+
+/// What a pass means for machine code, which it cannot edit itself.
+#[derive(Clone, Copy)]
+pub enum Reach<'a> {
+    /// It changes what the program does, so machine code beside the bitcode would disagree with it.
+    Behaviour,
+    /// It changes nothing that machine code shows.
+    Bitcode,
+    /// Native debug info is to go too.
+    DebugInfo,
+    /// These rules are to be planned over the whole input, and applied to native symbols too.
+    Symbols(&'a dyn symbols::SymbolRules),
+    /// The bitcode inside native objects is to go.
+    EmbeddedBitcode,
 }

@@ -5,11 +5,32 @@ use std::borrow::Cow;
 use bitsmith_bitcode::Name;
 use serde::{Serialize, Serializer};
 
+use crate::{Error, Result, SymbolMap};
+
 /// What a pipeline did.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Report {
     /// One for each pass, in order.
     pub passes: Vec<PassReport>,
+}
+
+impl Report {
+    /// Each renamed symbol, from its name before the first pass to its name after the last.
+    pub fn renames(&self) -> Result<SymbolMap> {
+        let mut pairs: Vec<(Name, Name)> = Vec::new();
+        for pass in &self.passes {
+            let step = pass.renames()?;
+            let continued: foldhash::HashSet<_> =
+                pairs.iter().map(|(_, current)| current.clone()).collect();
+            pairs
+                .iter_mut()
+                .for_each(|(_, current)| *current = step.get(current).unwrap_or(current).clone());
+            pairs.extend(step.pairs().iter().filter(|(old, _)| !continued.contains(old)).cloned());
+        }
+        let mut map = SymbolMap::default();
+        pairs.into_iter().try_for_each(|(old, new)| map.insert(old, new))?;
+        Ok(map)
+    }
 }
 
 /// What one pass did.
@@ -28,6 +49,9 @@ pub struct PassReport {
 pub struct Change {
     /// What was done, as a word that scripts can rely on, such as `removed-tag`.
     pub action: &'static str,
+    /// The member of the input that was changed, if it has members and only one was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member: Option<std::sync::Arc<str>>,
     /// The global that was changed, by its former name.
     #[serde(serialize_with = "escaped", skip_serializing_if = "Option::is_none")]
     pub global: Option<Name>,
@@ -56,12 +80,34 @@ impl PassReport {
     pub fn new(pass: &str) -> Self {
         Self { pass: pass.to_owned(), changes: Vec::new(), warnings: Vec::new() }
     }
+
+    /// The symbols that it renamed. It fails if two members gave one symbol different names.
+    pub fn renames(&self) -> Result<SymbolMap> {
+        let mut map = SymbolMap::default();
+        for change in self.changes.iter().filter(|change| change.action == Change::RENAMED) {
+            if let (Some(old), Some(new)) = (&change.global, &change.new_name) {
+                map.insert(old.clone(), new.clone())
+                    .map_err(|error| Error::Refused(format!("no map can be written: {error}")))?;
+            }
+        }
+        Ok(map)
+    }
 }
 
 impl Change {
+    /// The action of a symbol that got a new name. Both names are linker symbols.
+    pub const RENAMED: &str = "renamed";
+
     /// A change to the module as a whole.
     pub fn new(action: &'static str) -> Self {
-        Self { action, global: None, instruction: None, new_name: None, detail: Cow::Borrowed("") }
+        Self {
+            action,
+            member: None,
+            global: None,
+            instruction: None,
+            new_name: None,
+            detail: Cow::Borrowed(""),
+        }
     }
 
     /// A change to one global.

@@ -71,6 +71,12 @@ impl<I: Id, T> Arena<I, T> {
         }
     }
 
+    /// Removes the items whose [slots](Self::slot) are not marked.
+    pub(crate) fn retain_slots(&mut self, is_kept: &[bool]) {
+        let first = self.first;
+        self.retain(|id, _| is_kept[id.index() - first]);
+    }
+
     /// The items with their ids.
     pub fn iter(&self) -> impl Iterator<Item = (I, &T)> + Clone {
         let slots = (self.first..).zip(&self.items);

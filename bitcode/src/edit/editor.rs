@@ -1,18 +1,44 @@
 //! The handle through which a pass edits one body.
 
+use foldhash::HashMap;
+
+use super::Builder;
+use super::funclets::Funclets;
 use crate::ir::*;
+use crate::{Error, Result};
 
 /// One body, open for editing, in a module that stands still.
+///
+/// Its methods keep phis and debug info in step with each edit. Globals, attribute lists and
+/// anything else of the module that the edit needs are added beforehand.
 pub struct FunctionEditor<'a> {
-    module: View<'a>,
+    pub(super) module: View<'a>,
     id: GlobalId,
-    body: &'a mut Body,
+    pub(super) body: &'a mut Body,
     is_edited: bool,
+    /// Those added through this editor, so that each is added once.
+    constants: HashMap<Constant, ConstantId>,
+    pub(super) funclets: Funclets,
 }
 
 impl<'a> FunctionEditor<'a> {
     pub(crate) fn new(module: View<'a>, id: GlobalId, body: &'a mut Body) -> Self {
-        Self { module, id, body, is_edited: false }
+        Self {
+            module,
+            id,
+            body,
+            is_edited: false,
+            constants: HashMap::default(),
+            funclets: Funclets::default(),
+        }
+    }
+
+    /// Tidies up, and says whether the body was edited.
+    pub(crate) fn finish(mut self) -> bool {
+        if self.is_edited {
+            self.mend_debug_values();
+        }
+        self.is_edited
     }
 
     /// The function.
@@ -21,23 +47,192 @@ impl<'a> FunctionEditor<'a> {
     }
 
     /// Looks up the ids of the module and of this body.
+    #[inline]
     pub fn view(&self) -> FunctionView<'_> {
         self.module.within(self.id, self.body)
     }
 
+    /// Looks up the ids of the module, for longer than one edit.
+    pub fn module(&self) -> View<'a> {
+        self.module
+    }
+
     /// The body.
+    #[inline]
     pub fn body(&self) -> &Body {
         self.body
     }
 
     /// The body, for edits that nothing checks. It counts as edited from now on.
+    #[inline]
     pub fn body_mut(&mut self) -> &mut Body {
         self.is_edited = true;
         self.body
     }
 
-    /// Says whether the body was edited.
-    pub(crate) fn finish(self) -> bool {
-        self.is_edited
+    /// The type of a value.
+    pub fn type_of(&self, value: Value) -> Result<TypeId> {
+        self.view().type_of(value).ok_or_else(|| {
+            Error::invalid_edit(format_args!("{value:?} is no value of this function"))
+        })
+    }
+
+    /// A constant for use in this body.
+    pub fn constant(&mut self, ty: TypeId, kind: ConstantKind) -> Value {
+        self.is_edited = true;
+        let entry = self.constants.entry(Constant { ty, kind });
+        Value::Constant(
+            *entry.or_insert_with_key(|constant| self.body.constants.push(constant.clone())),
+        )
+    }
+
+    /// An integer constant of that width, cut or sign-extended to fit.
+    pub fn integer(&mut self, bits: u32, value: i64) -> Value {
+        self.constant(self.module.types.integer(bits), ConstantKind::integer(bits, value))
+    }
+
+    /// Starts inserting instructions at a position.
+    pub fn at(&mut self, position: Position) -> Builder<'_, 'a> {
+        Builder::new(self, position)
+    }
+
+    /// Adds an empty block in front of another, or else at the end.
+    pub fn add_block(&mut self, before: Option<BlockId>) -> BlockId {
+        self.body_mut().insert_block(before)
+    }
+
+    /// Moves an instruction and all that follow it to a new block, which the old one branches to.
+    pub fn split_block(&mut self, first_moved: InstructionId) -> Result<BlockId> {
+        if self.body[first_moved].op.leads_its_block() {
+            return Err(Error::invalid_edit(
+                "a block cannot be split in front of a phi or an exception pad",
+            ));
+        }
+        let head = self.body.block_of(first_moved);
+        let tail = self.add_block(self.body.next_block(head));
+        let mut next = Some(first_moved);
+        while let Some(id) = next {
+            next = self.body.next(id);
+            self.body.move_to(id, Position::End(tail));
+        }
+        self.edit_successor_phis(tail, |incoming| {
+            incoming
+                .iter_mut()
+                .filter(|edge| edge.block == head)
+                .for_each(|edge| edge.block = tail);
+        });
+        let location = self.body.locations.get(first_moved).copied();
+        self.at(Position::End(head)).located(location).branch(tail)?;
+        Ok(tail)
+    }
+
+    /// Removes a block with its instructions, and its edges from the phis of its successors.
+    /// Nothing may branch to it or use its results when the module is written.
+    pub fn remove_block(&mut self, block: BlockId) {
+        self.edit_successor_phis(block, |incoming| incoming.retain(|edge| edge.block != block));
+        self.body_mut().remove_block(block);
+    }
+
+    fn edit_successor_phis(
+        &mut self,
+        block: BlockId,
+        edit: impl Fn(&mut smallvec::SmallVec<[Incoming; 2]>),
+    ) {
+        let mut successors = Vec::new();
+        if let Some(exit) = self.body.terminator(block) {
+            self.body[exit].op.for_each_successor(|successor| successors.push(successor));
+        }
+        successors.sort_unstable();
+        successors.dedup();
+        successors.retain(|&successor| self.body.has_block(successor));
+        for successor in successors {
+            let mut next = self.body.instructions_of(successor).next();
+            while let Some(id) = next
+                && let Op::Phi { incoming, .. } = &mut self.body_mut()[id].op
+            {
+                edit(incoming);
+                next = self.body.next(id);
+            }
+        }
+    }
+
+    /// Changes what an instruction does. Its users stay, so the type of its result must too.
+    pub fn replace(&mut self, id: InstructionId, op: Op) -> Result<()> {
+        if self.view().result_type(&op).map_err(Error::invalid_edit)? != self.body[id].ty {
+            return Err(Error::invalid_edit("an instruction is replaced by one of another type"));
+        }
+        let body = self.body_mut();
+        body[id].op = op;
+        // They describe the old operation.
+        body.attachments.remove(id);
+        body.instructions.unknown_operands.remove(id);
+        Ok(())
+    }
+
+    /// Replaces every use in this body of each first value by the second, of the same type.
+    /// The whole body is looked at, so make all replacements in one call.
+    pub fn replace_all_uses(
+        &mut self,
+        pairs: impl IntoIterator<Item = (Value, Value)>,
+    ) -> Result<()> {
+        let replacements: HashMap<_, _> = pairs.into_iter().collect();
+        for (&old, &new) in &replacements {
+            if self.type_of(old)? != self.type_of(new)? {
+                return Err(Error::invalid_edit("a value is used in place of one of another type"));
+            }
+        }
+        let replace =
+            |value: &mut Value| *value = replacements.get(value).copied().unwrap_or(*value);
+        // A constant cannot use an argument or an instruction.
+        let mut constants = std::mem::take(&mut self.body_mut().constants);
+        self.body.for_each_value_mut(replace);
+        for (_, constant) in constants.iter_mut() {
+            constant.kind.for_each_value_mut(|value| {
+                if let Some(new @ (Value::Global(_) | Value::Constant(_))) = replacements.get(value)
+                {
+                    *value = *new;
+                }
+            });
+        }
+        self.body.constants = constants;
+        self.forget_constants();
+        Ok(())
+    }
+
+    /// For when those that were added may have changed or gone.
+    pub(super) fn forget_constants(&mut self) {
+        self.constants.clear();
+    }
+
+    /// Removes instructions, given in their order. Only debug info may still use their results,
+    /// and it will say that the value is gone.
+    pub fn remove(&mut self, ids: &[InstructionId]) {
+        self.leave_debug_records(ids);
+        ids.iter().for_each(|&id| _ = self.body_mut().remove(id));
+    }
+
+    /// Moves instructions, given in their order, to a position.
+    pub fn move_to(&mut self, ids: &[InstructionId], position: Position) {
+        self.leave_debug_records(ids);
+        let (block, before) = self.body.resolve(position);
+        let position = before.map_or(Position::End(block), Position::Before);
+        ids.iter().for_each(|&id| self.body_mut().move_to(id, position));
+    }
+
+    /// Debug records describe a point in the program, so they stay when their instruction leaves.
+    fn leave_debug_records(&mut self, leaving: &[InstructionId]) {
+        let mut carried = Vec::new();
+        for (index, &id) in leaving.iter().enumerate() {
+            carried.extend_from_slice(self.body.debug_records.get(id));
+            self.body.debug_records.remove(id);
+            match self.body.next(id) {
+                Some(next) if leaving.get(index + 1) == Some(&next) || carried.is_empty() => {}
+                Some(next) => {
+                    carried.extend_from_slice(self.body.debug_records.get(next));
+                    self.body.debug_records.set(next, carried.drain(..));
+                }
+                None => carried.clear(),
+            }
+        }
     }
 }

@@ -40,6 +40,14 @@ impl Attribute {
             Text { .. } => None,
         }
     }
+
+    /// Whether a slot can hold only one of the two.
+    pub fn has_same_key(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Text { key, .. }, Self::Text { key: other_key, .. }) => key == other_key,
+            _ => self.kind() == other.kind(),
+        }
+    }
 }
 
 /// What an attribute applies to.
@@ -115,6 +123,28 @@ impl Attributes {
         self.at(list, Slot::Function).find_map(|attribute| match attribute {
             Attribute::Text { key, value } if key == wanted => Some(value),
             _ => None,
+        })
+    }
+
+    /// Changes the values of text attributes in every list at once.
+    pub fn replace_text(&mut self, mut replacement: impl FnMut(&Name, &Name) -> Option<Name>) {
+        self.group_ids.clear();
+        for attribute in self.groups.iter_mut().flat_map(|(_, group)| &mut group.attributes) {
+            if let Attribute::Text { key, value } = attribute
+                && let Some(new) = replacement(key, value)
+            {
+                *value = new;
+            }
+        }
+    }
+
+    /// The key and the value of every text attribute of any list.
+    pub fn all_text(&self) -> impl Iterator<Item = (&Name, &Name)> {
+        self.groups.values().flat_map(|group| &group.attributes).filter_map(|attribute| {
+            match attribute {
+                Attribute::Text { key, value } => Some((key, value)),
+                _ => None,
+            }
         })
     }
 

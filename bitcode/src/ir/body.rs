@@ -182,6 +182,20 @@ impl Body {
         self.block_links.next(block)
     }
 
+    /// The last instruction of a block.
+    pub fn last_instruction(&self, block: BlockId) -> Option<InstructionId> {
+        self.blocks[block].last
+    }
+
+    /// The first place in a block where any instruction may go: behind its phis and its pad.
+    /// A block that is a `catchswitch` has none.
+    pub fn first_free_position(&self, block: BlockId) -> Option<Position> {
+        match self.instructions_of(block).find(|&id| !self[id].op.leads_its_block()) {
+            Some(first) => Some(Position::Before(first)),
+            None => self.terminator(block).is_none().then_some(Position::End(block)),
+        }
+    }
+
     /// The last instruction of a block, if it ends the block as it should.
     #[inline]
     pub fn terminator(&self, block: BlockId) -> Option<InstructionId> {

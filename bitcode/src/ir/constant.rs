@@ -74,6 +74,23 @@ pub enum ConstantKind {
     Unknown(Box<UnknownRecord>),
 }
 
+impl ConstantKind {
+    /// An integer of that width, cut or sign-extended to fit.
+    pub fn integer(bits: u32, value: i64) -> Self {
+        match bits {
+            _ if value == 0 => Self::Null,
+            1..=64 => Self::Integer(value << (64 - bits) >> (64 - bits)),
+            _ => {
+                let high_words =
+                    if value < 0 { (bits as usize).div_ceil(64).saturating_sub(1) } else { 0 };
+                Self::WideInteger(
+                    [value].into_iter().chain(std::iter::repeat_n(-1, high_words)).collect(),
+                )
+            }
+        }
+    }
+}
+
 impl Constant {
     /// The value of an integer constant, sign-extended, unless it is wider than 64 bits.
     /// The caller checks that the type is an integer type.

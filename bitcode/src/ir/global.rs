@@ -214,6 +214,18 @@ impl Global {
         }
     }
 
+    /// Whether the users of either global could reach the other just as well, were they one symbol.
+    pub fn can_merge_with(&self, other: &Self) -> bool {
+        let is_imported = |global: &Self| global.dll_storage == DllStorage::Import;
+        let is_thread_local = |global: &Self| global.thread_local != ThreadLocal::No;
+        // The optimiser deletes a direct call whose convention is not the callee's.
+        let functions = self.as_function().zip(other.as_function());
+        functions.is_none_or(|(first, second)| first.convention == second.convention)
+            && is_imported(self) == is_imported(other)
+            && is_thread_local(self) == is_thread_local(other)
+            && self.address_space == other.address_space
+    }
+
     /// Its initializer, aliasee, resolver or personality.
     pub(crate) fn operand(&self) -> Option<Value> {
         match &self.kind {

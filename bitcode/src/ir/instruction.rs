@@ -283,6 +283,19 @@ impl Op {
         )
     }
 
+    /// Whether only phis may precede it in its block: it is a phi or an exception pad.
+    pub fn leads_its_block(&self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Phi { .. }
+                | LandingPad { .. }
+                | CatchSwitch { .. }
+                | CatchPad { .. }
+                | CleanupPad { .. }
+        )
+    }
+
     /// Whether it may carry an access tag: a load, store, `call`, `va_arg` or atomic update.
     pub fn is_memory_access(&self) -> bool {
         use Op::*;

@@ -221,6 +221,14 @@ impl Types {
         }
     }
 
+    /// `ptr`, or `i8*` where pointers are typed: C's `void *`.
+    pub fn byte_pointer(&self) -> TypeId {
+        match self.typed_pointers {
+            true => self.pointer_to(self.integer(8), 0),
+            false => self.intern(Type::Pointer { address_space: 0 }),
+        }
+    }
+
     /// A function type that is not variadic.
     pub fn function(&self, result: TypeId, parameters: &[TypeId]) -> TypeId {
         self.intern(Type::Function { variadic: false, result, parameters: parameters.to_vec() })

@@ -136,6 +136,13 @@ impl<'a> View<'a> {
         None
     }
 
+    /// The global that a call reaches directly or through a cast.
+    #[inline]
+    pub fn callee(&self, call: &Call) -> Option<(GlobalId, &'a Global)> {
+        let id = self.base_global(call.callee)?;
+        Some((id, self.globals().get(id)?))
+    }
+
     /// The variable, function or ifunc that a global is, or is an alias of.
     pub fn aliasee_object(&self, mut id: GlobalId) -> Option<GlobalId> {
         for _ in 0..self.globals().len() {
@@ -176,6 +183,16 @@ impl<'a> FunctionView<'a> {
     /// The function's name, linkage and attributes.
     pub fn global(&self) -> &'a Global {
         &self.globals()[self.id]
+    }
+
+    /// Its debug info, which is the outermost scope of its locations.
+    pub fn subprogram(&self) -> Option<(MetadataId, &'a debug::DiSubprogram)> {
+        self.body.function_attachments.iter().find_map(|attachment| {
+            match self.item(attachment.node)? {
+                Metadata::Subprogram(subprogram) => Some((attachment.node, &**subprogram)),
+                _ => None,
+            }
+        })
     }
 }
 

@@ -1,14 +1,19 @@
 //! A module: its header and globals, and everything else on demand.
 
 mod bodies;
+mod build;
 mod derived;
+mod inline_asm;
 mod lazy;
 mod replace;
 mod summary;
+mod unused;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use bodies::{BodySlot, Loader};
+pub use build::Promise;
+pub use inline_asm::InlineText;
 use lazy::Lazy;
 pub(crate) use summary::SummaryPlan;
 
@@ -27,6 +32,7 @@ use crate::{DataLayout, Error, Name, Producer, Result, codes, parallel};
 #[derive(Debug, Clone)]
 pub struct Module {
     pub(crate) source: Arc<Source>,
+    data_layout: OnceLock<DataLayout>,
     header: Header,
     comdats: Arena<ComdatId, Comdat>,
     globals: Arena<GlobalId, Global>,
@@ -39,7 +45,11 @@ pub struct Module {
     pub(crate) constants: Lazy<Arena<ConstantId, Constant>>,
     pub(crate) metadata: Lazy<ModuleMetadata>,
     bodies: SideTable<GlobalId, BodySlot>,
+    /// The inline assembly of the file, whatever has been edited since.
+    inline_assembly: Lazy<Vec<InlineText>>,
     pub(crate) reencodes: bool,
+    /// For each stem of a made-up name, the next number that is free.
+    fresh_numbers: foldhash::HashMap<String, u64>,
 }
 
 /// A module's target, its assembly and its tables of names.
@@ -94,6 +104,7 @@ impl Module {
         }
         Self {
             source,
+            data_layout: OnceLock::new(),
             header,
             comdats,
             globals,
@@ -104,7 +115,9 @@ impl Module {
             constants: Lazy::default(),
             metadata: Lazy::default(),
             bodies,
+            inline_assembly: Lazy::default(),
             reencodes: false,
+            fresh_numbers: Default::default(),
         }
     }
 
@@ -127,12 +140,13 @@ impl Module {
     /// Its target, its assembly and its tables of names.
     pub fn header_mut(&mut self) -> &mut Header {
         self.symbols_edited = true;
+        self.data_layout.take();
         &mut self.header
     }
 
     /// How its target lays data out.
-    pub fn data_layout(&self) -> DataLayout {
-        DataLayout::parse(&self.header.data_layout)
+    pub fn data_layout(&self) -> &DataLayout {
+        self.data_layout.get_or_init(|| DataLayout::parse(&self.header.data_layout))
     }
 
     /// Its variables, functions, aliases and ifuncs.
@@ -189,9 +203,7 @@ impl Module {
 
     /// Its attribute lists.
     pub fn attributes(&self) -> Result<&Attributes> {
-        self.decode(&self.attributes, || {
-            read::read_attributes(&self.source, self.types()?, &self.globals)
-        })
+        self.decode(&self.attributes, || read::read_attributes(&self.source, &self.globals))
     }
 
     /// Its attribute lists.
@@ -232,12 +244,13 @@ impl Module {
         Ok(self.metadata.edit())
     }
 
-    /// Whether it has a list of metadata with this name. This decodes no node.
-    pub fn has_named_metadata(&self, name: &str) -> Result<bool> {
-        match self.metadata.decoded() {
-            Some(metadata) => Ok(metadata.named.iter().any(|list| list.name == name)),
-            None => read::has_named_list(&self.source, name),
-        }
+    /// Whether it has a list of metadata with one of these names. This decodes no node.
+    pub fn has_named_metadata(&self, names: &[&str]) -> Result<bool> {
+        let is_wanted = |name: &Name| names.iter().any(|wanted| name == wanted);
+        Ok(match self.metadata.decoded() {
+            Some(metadata) => metadata.named.iter().any(|list| is_wanted(&list.name)),
+            None => read::read_list_names(&self.source)?.iter().any(is_wanted),
+        })
     }
 
     /// Decodes everything but the bodies, so that ids can be looked up.

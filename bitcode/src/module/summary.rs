@@ -319,8 +319,7 @@ impl Facts {
         };
         call.arguments.for_each_value(|argument| self.mention(view, argument, Access::Any));
         call.bundles.for_each_value(|input| self.mention(view, input, Access::Any));
-        let callee =
-            view.base_global(call.callee).and_then(|id| Some((id, view.globals().get(id)?)));
+        let callee = view.callee(call);
         match callee {
             Some((_, global)) if global.is_reserved() => {}
             Some((id, Global { kind: GlobalKind::Function(_) | GlobalKind::Alias(_), .. })) => {

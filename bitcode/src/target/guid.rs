@@ -16,6 +16,15 @@ pub fn guid_name(name: &[u8]) -> &[u8] {
     name.strip_prefix(&[ESCAPE]).unwrap_or(name)
 }
 
+/// The GUID of a global that is not local, by its name in the IR.
+pub fn external_guid(name: &[u8]) -> u64 {
+    low_bits(Md5::new_with_prefix(guid_name(name)))
+}
+
+fn low_bits(hasher: Md5) -> u64 {
+    u128::from_le_bytes(hasher.finalize().into()) as u64
+}
+
 impl Module {
     /// The number by which ThinLTO and profiles know a global.
     pub fn guid(&self, id: GlobalId) -> u64 {
@@ -31,6 +40,6 @@ impl Module {
             hasher.update(if is_old { b":" } else { b";" });
         }
         hasher.update(guid_name(global.name()));
-        u128::from_le_bytes(hasher.finalize().into()) as u64
+        low_bits(hasher)
     }
 }

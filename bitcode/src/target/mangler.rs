@@ -69,9 +69,11 @@ struct Rules {
 /// Gives the linker symbols of a module's globals.
 pub struct Mangler<'a> {
     module: &'a Module,
-    layout: DataLayout,
+    layout: &'a DataLayout,
     rules: Rules,
     by_target: Mangling,
+    is_arm64ec: bool,
+    is_nvptx: bool,
     sizes: OnceLock<TypeLayouts>,
     unnamed: OnceLock<Vec<GlobalId>>,
 }
@@ -80,7 +82,8 @@ impl<'a> Mangler<'a> {
     /// Mangles as the module's own release does: by the data layout, or else by the triple.
     pub fn new(module: &'a Module) -> Self {
         let layout = module.data_layout();
-        let by_target = Triple(&module.header().triple).mangling();
+        let triple = Triple(&module.header().triple);
+        let by_target = triple.mangling();
         let major = module.source.llvm_major().unwrap_or(if module.source.has_string_table() {
             u32::MAX
         } else {
@@ -90,7 +93,16 @@ impl<'a> Mangler<'a> {
             if module.header().data_layout.is_empty() { by_target } else { layout.mangling };
         let rules =
             Rules { mangling, spares_question_mark: major >= 7, decorates_as_14: major >= 14 };
-        Self { module, layout, rules, by_target, sizes: OnceLock::new(), unnamed: OnceLock::new() }
+        Self {
+            module,
+            layout,
+            rules,
+            by_target,
+            is_arm64ec: triple.has_architecture(&["arm64ec"]),
+            is_nvptx: triple.is_nvptx(),
+            sizes: OnceLock::new(),
+            unnamed: OnceLock::new(),
+        }
     }
 
     /// How the module's symbols are spelled.
@@ -121,21 +133,33 @@ impl<'a> Mangler<'a> {
 
     /// The name that gives a global this symbol: a plain one if that is certain to work in every
     /// release that can read the module, or else an escaped one.
-    pub fn name_for(&self, id: GlobalId, symbol: &[u8]) -> Result<Name> {
-        Ok(self.plain_name_for(id, symbol)?.unwrap_or_else(|| [&[ESCAPE], symbol].concat().into()))
+    pub fn name_for(&self, id: GlobalId, symbol: &Name) -> Result<Name> {
+        Ok(self
+            .plain_name_for(id, symbol)?
+            .unwrap_or_else(|| [&[ESCAPE], &symbol[..]].concat().into()))
     }
 
     /// The name without an escape that gives a global this symbol, if one is certain to.
-    pub fn plain_name_for(&self, id: GlobalId, symbol: &[u8]) -> Result<Option<Name>> {
+    pub fn plain_name_for(&self, id: GlobalId, symbol: &Name) -> Result<Option<Name>> {
         let global = &self.module.globals()[id];
         let is_private = global.linkage == Linkage::Private;
-        let triple = Triple(&self.module.header().triple);
         // These rewrite the raw name before mangling it, or choose the prefix by the section.
-        if triple.has_architecture(&["arm64ec"])
-            || (triple.is_nvptx() && global.linkage.is_local())
+        if self.is_arm64ec
+            || (self.is_nvptx && global.linkage.is_local())
             || (is_private && self.mangling() == Mangling::MachO)
         {
             return Ok(None);
+        }
+        // By far the most common case: nothing is added to any name.
+        let is_usable =
+            |name: &[u8]| !matches!(name, [] | [ESCAPE, ..]) && !name.starts_with(b"llvm.");
+        let is_plain =
+            |function: &Function| function.convention != CallingConvention::X86_VECTORCALL;
+        let is_bare =
+            (self.mangling(), self.by_target) == (Mangling::Elf, Mangling::Elf) && !is_private;
+        if is_bare && (global.as_variable().is_some() || global.as_function().is_some_and(is_plain))
+        {
+            return Ok(is_usable(symbol).then(|| symbol.clone()));
         }
         let private_prefix = if is_private { self.mangling().private_prefix() } else { b"" };
         let Some(bare) = symbol.strip_prefix(private_prefix) else { return Ok(None) };
@@ -143,10 +167,8 @@ impl<'a> Mangler<'a> {
             bare.rfind_byte(b'@').map(|at| bare[..at].strip_suffix(b"@").unwrap_or(&bare[..at]));
         let stems = [Some(bare), undecorated].into_iter().flatten();
         for candidate in stems.flat_map(|stem| [Some(stem), stem.get(1..)]).flatten() {
-            let is_usable =
-                !candidate.is_empty() && candidate[0] != ESCAPE && !candidate.starts_with(b"llvm.");
-            if is_usable && self.always_gives(id, &Name::new(candidate), symbol)? {
-                return Ok(Some(Name::new(candidate)));
+            if is_usable(candidate) && self.always_gives(id, &symbol.part(candidate), symbol)? {
+                return Ok(Some(symbol.part(candidate)));
             }
         }
         Ok(None)
@@ -204,7 +226,7 @@ impl<'a> Mangler<'a> {
         rules: Rules,
     ) -> Result<Name> {
         if name.first() == Some(&ESCAPE) {
-            return Ok(name.without_first_byte());
+            return Ok(name.part(&name[1..]));
         }
         let is_spared =
             rules.spares_question_mark && rules.mangling.is_coff() && name.starts_with(b"?");
@@ -231,7 +253,7 @@ impl<'a> Mangler<'a> {
     /// How much stack a function's arguments take, unless its symbol does not say.
     fn argument_bytes(&self, function: GlobalId, rules: Rules) -> Result<Option<u64>> {
         let (types, attributes) = (self.module.types()?, self.module.attributes()?);
-        let sizes = self.sizes.get_or_init(|| TypeLayouts::new(&self.layout, types));
+        let sizes = self.sizes.get_or_init(|| TypeLayouts::new(self.layout, types));
         let global = &self.module.globals()[function];
         let unsized_error =
             || Error::malformed(format_args!("`{}` has a parameter without a size", global.name()));

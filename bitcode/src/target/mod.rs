@@ -6,6 +6,6 @@ mod mangler;
 mod triple;
 
 pub use data_layout::{DataLayout, Layout, TypeLayouts};
-pub use guid::guid_name;
+pub use guid::{external_guid, guid_name};
 pub use mangler::{ESCAPE, Mangler, Mangling};
 pub use triple::Triple;

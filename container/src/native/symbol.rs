@@ -1,5 +1,6 @@
 //! Symbols and comdats, described alike for every format.
 
+pub use bitsmith_bitcode::symbols::{Binding, Definition};
 use std::borrow::Cow;
 
 /// An entry of a native symbol table.
@@ -26,28 +27,6 @@ pub struct Symbol<'a> {
     pub(crate) version_start: Option<usize>,
     /// Whether an archive's index lists the symbol.
     pub(crate) is_indexed: bool,
-}
-
-/// Whether an object defines a symbol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Definition {
-    /// It only refers to it.
-    Undefined,
-    /// It asks the linker for zeroed storage, to be merged with that of other objects.
-    Common,
-    /// It defines it.
-    Defined,
-}
-
-/// How a symbol takes part in linking.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binding {
-    /// Other objects cannot see it.
-    Local,
-    /// Other objects can see it.
-    Global,
-    /// Other objects can see and override it; if undefined, it may stay so.
-    Weak,
 }
 
 /// Who can see a global symbol after linking.
@@ -99,13 +78,6 @@ impl<'a> Symbol<'a> {
     /// The name without an ELF `@VERSION` or `@@VERSION`.
     pub fn unversioned_name(&self) -> &[u8] {
         &self.name[..self.version_start.unwrap_or(self.name.len())]
-    }
-}
-
-impl Binding {
-    /// Most of `nm`'s letters are capitals for symbols that other objects can see.
-    pub(crate) fn case(self, letter: char) -> char {
-        if self == Binding::Local { letter } else { letter.to_ascii_uppercase() }
     }
 }
 

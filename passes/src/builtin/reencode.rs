@@ -2,7 +2,7 @@
 
 use bitsmith_bitcode::Module;
 
-use crate::{Change, Pass, PassInfo, PassReport, Result};
+use crate::{Change, Pass, PassInfo, PassReport, Reach, Result};
 
 pub(super) const INFO: PassInfo = PassInfo {
     name: "reencode",
@@ -21,6 +21,10 @@ pub struct Reencode;
 impl Pass for Reencode {
     fn name(&self) -> &str {
         INFO.name
+    }
+
+    fn reach(&self) -> Reach<'_> {
+        Reach::Bitcode
     }
 
     fn run(&self, module: &mut Module, report: &mut PassReport) -> Result<()> {

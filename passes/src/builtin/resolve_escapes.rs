@@ -5,7 +5,8 @@ use bitsmith_bitcode::target::{ESCAPE, Mangler, Triple, guid_name};
 use bitsmith_bitcode::{Bitcode, Module, Name};
 use foldhash::{HashMap, HashSet};
 
-use crate::{Change, Error, Pass, PassInfo, PassReport, Result};
+use crate::symbols::listed_names;
+use crate::{Change, Error, Pass, PassInfo, PassReport, Reach, Result};
 
 pub(super) const INFO: PassInfo = PassInfo {
     name: "resolve-escapes",
@@ -17,9 +18,6 @@ pub(super) const INFO: PassInfo = PassInfo {
     },
 };
 
-/// Lists in which one half of a split LTO unit refers to the other's functions by their names.
-const NAME_LISTS: [&str; 3] = ["cfi.functions", "aliases", "symvers"];
-
 /// Removes the `\01` escape from every name that gives the same symbol without it, and merges
 /// globals that are two spellings of one symbol.
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,6 +26,10 @@ pub struct ResolveEscapes;
 impl Pass for ResolveEscapes {
     fn name(&self) -> &str {
         INFO.name
+    }
+
+    fn reach(&self) -> Reach<'_> {
+        Reach::Bitcode
     }
 
     fn run(&self, module: &mut Module, report: &mut PassReport) -> Result<()> {
@@ -49,12 +51,7 @@ fn resolve_in(modules: &mut [Module], report: &mut PassReport) -> Result<()> {
     }
     let mut listed = HashSet::default();
     for module in &*modules {
-        let view = module.view()?;
-        let entries = NAME_LISTS
-            .iter()
-            .flat_map(|list| view.metadata.named(list))
-            .filter_map(|entry| view.tuple(entry));
-        listed.extend(entries.flatten().filter_map(|field| view.string((*field)?)).cloned());
+        listed.extend(listed_names(module)?);
     }
     // ARM64EC derives further symbols from the raw name.
     for module in modules
@@ -103,7 +100,7 @@ fn merge_spellings(
             mangler.plain_name_for(plain, &symbol)?.is_some_and(|name| name == *global.name());
         if is_certain
             && !listed.contains(globals[merged].name())
-            && can_merge(global, &globals[escaped])
+            && global.can_merge_with(&globals[escaped])
         {
             merges.push((merged, kept));
         }
@@ -145,18 +142,6 @@ fn rank(global: &Global) -> Rank {
     }
 }
 
-/// Whether the users of either global can reach the other just as well.
-fn can_merge(first: &Global, second: &Global) -> bool {
-    let is_imported = |global: &Global| global.dll_storage == DllStorage::Import;
-    let is_thread_local = |global: &Global| global.thread_local != ThreadLocal::No;
-    // The optimiser deletes a direct call whose convention is not the callee's.
-    let conventions = first.as_function().zip(second.as_function());
-    conventions.is_none_or(|(first, second)| first.convention == second.convention)
-        && is_imported(first) == is_imported(second)
-        && is_thread_local(first) == is_thread_local(second)
-        && first.address_space == second.address_space
-}
-
 fn remove_escapes(
     module: &mut Module,
     listed: &HashSet<Name>,
@@ -174,12 +159,12 @@ fn remove_escapes(
     let comdats: HashMap<_, _> = comdats.map(|(id, comdat)| (comdat.name.clone(), id)).collect();
 
     let mut renames = Vec::new();
-    for (id, global) in module
+    for (id, _) in module
         .globals()
         .iter()
         .filter(|(_, global)| is_escaped(global) && !listed.contains(global.name()))
     {
-        let plain = mangler.plain_name_for(id, guid_name(global.name()))?;
+        let plain = mangler.plain_name_for(id, &mangler.symbol(id)?)?;
         if let Some(plain) =
             plain.filter(|plain| !comdats.contains_key(plain) && taken.insert(plain.clone()))
         {
@@ -194,18 +179,8 @@ fn remove_escapes(
         }
         // `\01_strlen` was no library function to the optimiser, and must not become one.
         let was_opaque = global.as_function().is_some() && guid_name(global.name()) != &plain[..];
-        if was_opaque
-            && !module.attributes()?.has(
-                global.attributes,
-                Slot::Function,
-                AttributeKind::NO_BUILTIN,
-            )
-        {
-            let add = |attributes: &mut Vec<_>| {
-                attributes.push(Attribute::Flag(AttributeKind::NO_BUILTIN))
-            };
-            module.global_mut(id).attributes =
-                module.attributes_mut()?.edited(global.attributes, Slot::Function, add);
+        if was_opaque {
+            module.set_attribute(id, Slot::Function, Attribute::Flag(AttributeKind::NO_BUILTIN))?;
         }
         module.global_mut(id).set_name(plain);
     }

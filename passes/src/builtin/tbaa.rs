@@ -4,7 +4,7 @@ use bitsmith_bitcode::analysis::tbaa::{TbaaChecker, Violation};
 use bitsmith_bitcode::ir::{Attachment, KindId, View};
 use bitsmith_bitcode::{FunctionEditor, Module};
 
-use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Place, Result};
+use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Place, Reach, Result};
 
 pub(super) const SCOPE: OptionInfo = OptionInfo {
     name: "scope",
@@ -65,6 +65,10 @@ impl Pass for StripInvalidTbaa {
         STRIP_INVALID.name
     }
 
+    fn reach(&self) -> Reach<'_> {
+        Reach::Bitcode
+    }
+
     fn run(&self, module: &mut Module, report: &mut PassReport) -> Result<()> {
         let access_kind = module.header().kinds.find(ACCESS_KIND);
         let kinds = kinds(module, &[ACCESS_KIND, STRUCT_COPY_KIND]);
@@ -117,6 +121,10 @@ impl Pass for StripInvalidTbaa {
 impl Pass for StripTbaa {
     fn name(&self) -> &str {
         STRIP.name
+    }
+
+    fn reach(&self) -> Reach<'_> {
+        Reach::Bitcode
     }
 
     fn run(&self, module: &mut Module, report: &mut PassReport) -> Result<()> {
@@ -192,7 +200,7 @@ fn retain_errno_tags(
     report: &mut PassReport,
     check: impl Fn(View<'_>, bitsmith_bitcode::ir::MetadataId) -> Result<(), String>,
 ) -> Result<()> {
-    if !module.has_named_metadata(ERRNO_LIST)? {
+    if !module.has_named_metadata(&[ERRNO_LIST])? {
         return Ok(());
     }
     let view = module.view()?;

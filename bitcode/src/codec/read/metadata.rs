@@ -10,7 +10,7 @@ use crate::codes::metadata as code;
 use crate::collections::Arena;
 use crate::error::ensure;
 use crate::ir::*;
-use crate::{Error, Result, limits};
+use crate::{Error, Name, Result, limits};
 
 pub(crate) fn read_module_metadata(source: &Source, counts: Counts) -> Result<ModuleMetadata> {
     let mut decoder = Decoder::new(source, counts, None);
@@ -51,9 +51,9 @@ pub(crate) fn read_module_metadata(source: &Source, counts: Counts) -> Result<Mo
     Ok(metadata)
 }
 
-/// Whether the module has a list of nodes with this name, found without decoding any node.
-pub(crate) fn has_named_list(source: &Source, name: &str) -> Result<bool> {
-    let mut record = Record::default();
+/// The names of the module's lists of nodes, found without decoding any node.
+pub(crate) fn read_list_names(source: &Source) -> Result<Vec<Name>> {
+    let (mut record, mut names) = (Record::default(), Vec::new());
     for span in &source.blocks.metadata {
         let mut reader = source.info.reader(&source.bytes, span);
         while reader
@@ -61,9 +61,9 @@ pub(crate) fn has_named_list(source: &Source, name: &str) -> Result<bool> {
             != Entry::End
         {
             match record.code {
-                code::NAME if record.operands.iter().copied().eq(name.bytes().map(u64::from)) => {
-                    return Ok(true);
-                }
+                code::NAME => names.push(
+                    record.operands.iter().map(|&byte| byte as u8).collect::<Vec<_>>().into(),
+                ),
                 code::INDEX_OFFSET => {
                     reader = past_index(&reader, &mut record, |_| false).unwrap_or(reader)
                 }
@@ -71,7 +71,7 @@ pub(crate) fn has_named_list(source: &Source, name: &str) -> Result<bool> {
             }
         }
     }
-    Ok(false)
+    Ok(names)
 }
 
 /// Jumps from the offset of the index, in `record`, to the index. `None` if the offset is stale.

@@ -2,6 +2,7 @@
 
 mod body;
 mod header;
+mod inline_asm;
 mod metadata;
 mod scan;
 mod source;
@@ -10,7 +11,8 @@ mod tables;
 
 pub(crate) use body::BodyReader;
 pub(crate) use header::read_module;
-pub(crate) use metadata::{has_named_list, read_module_metadata};
+pub(crate) use inline_asm::AsmSkimmer;
+pub(crate) use metadata::{read_list_names, read_module_metadata};
 pub use scan::AttachmentUse;
 pub(crate) use scan::Outline;
 pub(crate) use source::Source;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::Source;
-use crate::bitstream::Span;
+use crate::bitstream::{Record, Span};
 use crate::codec::Decoder;
 use crate::codec::coding::{Plain, Rest, unknown};
 use crate::codec::decoder::Counts;
@@ -22,7 +22,7 @@ pub(crate) fn read_types(source: &Source, globals: &Arena<GlobalId, Global>) -> 
     if let Some(span) = &source.blocks.types {
         decoder.for_each_record(span, |decoder| {
             match decoder.code() {
-                codes::types::COUNT => {
+                codes::types::COUNT if decoder.counts.types == 0 => {
                     decoder.counts.types = decoder.read::<Plain, u32>()? as usize
                 }
                 codes::types::STRUCT_NAME => decoder.type_name = decoder.read::<Plain, _>()?,
@@ -81,13 +81,22 @@ fn check_types(types: &[Type]) -> Result<()> {
     Ok(())
 }
 
+/// The table starts with its length, which is all that attributes need of it.
+fn read_type_count(source: &Source) -> Result<usize> {
+    let Some(span) = &source.blocks.types else { return Ok(0) };
+    let mut record = Record::default();
+    let has_record = source.info.reader(&source.bytes, span).next_record(&mut record)?;
+    let count =
+        record.operands.first().filter(|_| has_record && record.code == codes::types::COUNT);
+    Ok(count.map_or(0, |&count| count as u32 as usize))
+}
+
 pub(crate) fn read_attributes(
     source: &Source,
-    types: &Types,
     globals: &Arena<GlobalId, Global>,
 ) -> Result<Attributes> {
     let mut decoder =
-        Decoder::new(source, Counts { types: types.read.len(), ..Counts::default() }, Some(types));
+        Decoder::new(source, Counts { types: read_type_count(source)?, ..Counts::default() }, None);
     let mut attributes = Attributes::default();
     let mut groups = HashMap::default();
     for span in

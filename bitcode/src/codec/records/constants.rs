@@ -148,8 +148,7 @@ coding!(Plain as InlineAsm {
             (_, Type::TypedPointer { pointee, .. }) => *pointee,
             _ => return Err(Error::malformed("inline assembly without a signature")),
         };
-        let flags = decoder.read::<Plain, _>()?;
-        let text = decoder.read::<Counted, _>()?;
+        let (flags, text) = decode_asm_text(decoder)?;
         Ok(InlineAsm { signature, flags, text, constraints: decoder.read::<Counted, _>()? })
     }
     encode(asm, encoder) {
@@ -163,6 +162,13 @@ coding!(Plain as InlineAsm {
         encoder.write::<Counted, _>(&asm.constraints)?;
     }
 });
+
+/// What follows the signature, if the record has one.
+pub(in crate::codec) fn decode_asm_text(
+    decoder: &mut crate::codec::Decoder<'_>,
+) -> Result<(AsmFlags, crate::Name)> {
+    Ok((decoder.read::<Plain, _>()?, decoder.read::<Counted, _>()?))
+}
 
 coding!(Plain as BlockAddress {
     decode(decoder) {

@@ -2,7 +2,7 @@
 
 mod attributes;
 mod calls;
-mod constants;
+pub(super) mod constants;
 pub(super) mod globals;
 pub(super) mod instructions;
 mod metadata;

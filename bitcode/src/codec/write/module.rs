@@ -28,7 +28,9 @@ pub(crate) fn write_module(
     source.require_editable()?;
     let moves_anything =
         module.reencodes || module.is_reshaped() || module.edited_bodies().next().is_some();
-    let view = (moves_anything || module.has_edited_tables()).then(|| module.view()).transpose()?;
+    let view = (moves_anything || module.constants.is_edited() || module.metadata.is_edited())
+        .then(|| module.view())
+        .transpose()?;
     if let Some(view) = view {
         // Records state the type of a global's address, so it must have a number.
         module.globals().ids().for_each(|global| _ = view.type_of(global.into()));

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::collections::{Arena, Id};
 use crate::ir::*;
-use crate::{DataLayout, Error, Module, Result};
+use crate::{Error, Module, Result};
 
 /// The number of each slot of an arena.
 #[derive(Debug, Default)]
@@ -101,8 +101,7 @@ pub(crate) struct LocalNumbers {
 impl Numbering {
     pub fn new(module: &Module) -> Self {
         let mut numbering = Self {
-            stack_address_space: DataLayout::parse(&module.header().data_layout)
-                .stack_address_space,
+            stack_address_space: module.data_layout().stack_address_space,
             ..Self::default()
         };
         let (globals, comdats) = (module.globals(), module.comdats());

@@ -1,10 +1,11 @@
 //! Applying a plan to a COFF object.
 
-use super::directives::{self, Fate};
+use super::DIRECTIVES;
 use super::{Aux, CoffSymbol, File, split_pointer_name};
 use crate::error::{Result, refused};
 use crate::native::tables::mark;
 use crate::native::{Binding, Plan, Strip};
+use bitsmith_bitcode::symbols::linker_options::{self, Fate};
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use object::{LittleEndian as LE, pe};
@@ -138,10 +139,12 @@ impl<'a> File<'a> {
             None => Fate::Unchanged,
         };
         let prefix = self.global_prefix();
-        for section in
-            self.sections.iter_mut().filter(|section| *section.name == *directives::SECTION)
-        {
-            section.replacement = Some(directives::rewrite(section.original, prefix, fate)?.into());
+        for section in self.sections.iter_mut().filter(|section| *section.name == *DIRECTIVES) {
+            section.replacement = Some(
+                linker_options::rewrite(section.original, prefix, fate)
+                    .map_err(|error| refused!("{error}"))?
+                    .into(),
+            );
         }
         Ok(())
     }

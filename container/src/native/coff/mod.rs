@@ -1,7 +1,6 @@
 //! COFF objects, big objects, PE images and the members of import libraries.
 
 mod comdats;
-mod directives;
 mod edit;
 mod import;
 mod read;
@@ -16,6 +15,9 @@ use crate::WindowsMachine;
 use crate::error::Result;
 use object::{LittleEndian as LE, pe};
 use std::borrow::Cow;
+
+/// The section of linker options.
+const DIRECTIVES: &[u8] = b".drectve";
 
 /// Prefixes that make the name of a pointer from that of its target.
 const POINTER_PREFIXES: [&[u8]; 2] = [b"__imp_", b".refptr."];
@@ -161,9 +163,11 @@ impl<'a> Backend<'a> for File<'a> {
         let globals = self.symbols.iter().filter(|symbol| !symbol.is_local());
         let mut names: Vec<_> =
             globals.filter_map(|s| Some(split_pointer_name(&s.name)?.1.to_vec())).collect();
-        for section in self.sections.iter().filter(|section| *section.name == *directives::SECTION)
-        {
-            names.extend(directives::symbol_names(section.original, self.global_prefix()));
+        for section in self.sections.iter().filter(|section| *section.name == *DIRECTIVES) {
+            names.extend(bitsmith_bitcode::symbols::linker_options::symbol_names(
+                section.original,
+                self.global_prefix(),
+            ));
         }
         Ok(names)
     }

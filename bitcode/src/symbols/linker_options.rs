@@ -1,17 +1,21 @@
-//! The linker options in `.drectve`, some of which name symbols.
+//! COFF's linker options, some of which name symbols. An object holds them in `.drectve`, and a
+//! module in `llvm.linker.options`.
 
-use crate::error::{Result, refused};
-use bstr::ByteSlice;
 use std::ops::Range;
 
-pub(super) const SECTION: &[u8] = b".drectve";
+use bstr::ByteSlice;
+
+use crate::{Error, Name, Result};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// What has become of a symbol.
-pub(super) enum Fate<'a> {
+pub enum Fate<'a> {
+    /// Nothing.
     Unchanged,
+    /// It has this name now.
     Renamed(&'a [u8]),
+    /// Other objects no longer see it.
     Localized,
 }
 
@@ -92,7 +96,7 @@ fn directives(text: &[u8]) -> impl Iterator<Item = Directive> {
 }
 
 /// The linker symbols that the options name.
-pub(super) fn symbol_names(text: &[u8], global_prefix: &[u8]) -> Vec<Vec<u8>> {
+pub fn symbol_names(text: &[u8], global_prefix: &[u8]) -> Vec<Vec<u8>> {
     let mut names = Vec::new();
     for directive in directives(text) {
         names.extend(
@@ -103,21 +107,23 @@ pub(super) fn symbol_names(text: &[u8], global_prefix: &[u8]) -> Vec<Vec<u8>> {
 }
 
 /// The options with their symbols brought up to date. All else stays as it was spelled.
-pub(super) fn rewrite<'a>(
+pub fn rewrite<'a>(
     text: &[u8],
     global_prefix: &[u8],
     fate: impl Fn(&[u8]) -> Fate<'a>,
 ) -> Result<Vec<u8>> {
     let (mut out, mut copied) = (Vec::new(), 0);
     for directive in directives(text) {
-        let whole = text[directive.span.clone()].as_bstr();
+        let whole = Name::escape(&text[directive.span.clone()]);
         for name in &directive.names {
             let (replaced, new) = match fate(&directive.symbol(&text[name.clone()], global_prefix))
             {
                 Fate::Unchanged => continue,
                 Fate::Localized if directive.is_attribute => (&directive.span, &[][..]),
                 Fate::Localized => {
-                    return Err(refused!("cannot localize a symbol that `{whole}` needs"));
+                    return Err(Error::invalid_edit(format_args!(
+                        "cannot localize a symbol that `{whole}` needs"
+                    )));
                 }
                 Fate::Renamed(new) => {
                     let spelled = new.strip_prefix(directive.prefix(new, global_prefix));
@@ -126,7 +132,10 @@ pub(super) fn rewrite<'a>(
                     (
                         name,
                         spelled.ok_or_else(|| {
-                            refused!("cannot spell `{}` in `{whole}`", new.as_bstr())
+                            Error::invalid_edit(format_args!(
+                                "cannot spell `{}` in `{whole}`",
+                                Name::escape(new)
+                            ))
                         })?,
                     )
                 }

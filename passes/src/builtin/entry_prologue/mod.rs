@@ -1,0 +1,271 @@
+//! `entry-prologue`
+
+mod attributes;
+mod survey;
+
+use bitsmith_bitcode::collections::SideTable;
+use bitsmith_bitcode::ir::*;
+use bitsmith_bitcode::target::Mangler;
+use bitsmith_bitcode::{FunctionEditor, Module, Name};
+
+use self::attributes::Corrections;
+use self::survey::{Survey, stays_in_entry};
+use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Patterns, Result};
+
+pub(super) const INFO: PassInfo = PassInfo {
+    name: "entry-prologue",
+    summary: "Put a block that calls a hook before each function's entry block",
+    options: &[
+        OptionInfo {
+            name: "call",
+            value: "NAME",
+            help: "The symbol of the hook, which must not unwind",
+        },
+        OptionInfo {
+            name: "args",
+            value: "none|address|name|id",
+            help: "What to pass; several may be listed between commas",
+        },
+        OptionInfo { name: "only", value: "GLOBS", help: "Change only these functions" },
+        OptionInfo { name: "skip", value: "GLOBS", help: "Leave these functions alone" },
+    ],
+    add: |options, pipeline| {
+        let listed = options
+            .all("args")
+            .flat_map(|list| list.split(','))
+            .map(str::trim)
+            .filter(|&name| name != "none");
+        let parse = |name| match name {
+            "address" => Ok(HookArgument::Address),
+            "name" => Ok(HookArgument::Name),
+            "id" => Ok(HookArgument::Id),
+            other => {
+                Err(Error::Usage(format!("`args` lists none, address, name or id, not `{other}`")))
+            }
+        };
+        pipeline.push(EntryPrologue {
+            arguments: listed.map(parse).collect::<Result<_>>()?,
+            only: Patterns::from_option(options, "only")?,
+            skip: Patterns::from_option(options, "skip")?,
+            ..EntryPrologue::new(options.required("call")?)
+        });
+        Ok(())
+    },
+};
+
+/// Puts a new block, which calls a hook, before the entry block of each function.
+#[derive(Debug, Default)]
+pub struct EntryPrologue {
+    /// The symbol of the hook.
+    pub hook: Name,
+    /// What it is passed.
+    pub arguments: Vec<HookArgument>,
+    /// Whether it returns a pointer, such as to its per-thread state. If the module declares it
+    /// already, that declaration decides.
+    pub returns_pointer: bool,
+    /// Unless it is empty, the only functions to change.
+    pub only: Patterns,
+    /// The functions to leave alone.
+    pub skip: Patterns,
+}
+
+/// Something that the hook is told about the function that was entered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HookArgument {
+    /// Its address, as `void *`.
+    Address,
+    /// Its symbol, as `const char *`.
+    Name,
+    /// Its GUID, as `uint64_t`. It is the same in every build.
+    Id,
+}
+
+/// The prologue of one function.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Prologue {
+    /// The function.
+    pub function: GlobalId,
+    /// The call of the hook.
+    pub call: InstructionId,
+    /// What the hook returns, which every block of the function may use.
+    pub result: Option<Value>,
+    /// The function's actual start, its original entry block, where later instrumentation belongs.
+    pub start: BlockId,
+}
+
+impl Pass for EntryPrologue {
+    fn name(&self) -> &str {
+        INFO.name
+    }
+
+    fn run(&self, module: &mut Module, report: &mut PassReport) -> Result<()> {
+        self.insert(module, report).map(drop)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.only.warnings().chain(self.skip.warnings()).collect()
+    }
+}
+
+impl EntryPrologue {
+    /// Calls a hook that takes and returns nothing, in every function.
+    pub fn new(hook: impl Into<Name>) -> Self {
+        Self { hook: hook.into(), ..Self::default() }
+    }
+
+    /// Inserts the prologues, and describes each one, including those that were there already.
+    pub fn insert(&self, module: &mut Module, report: &mut PassReport) -> Result<Vec<Prologue>> {
+        let known_hook = module.find_symbol(&self.hook)?;
+        let mut chosen = self.choose(module)?;
+        let is_everything = chosen.values().count() == module.defined_functions().count();
+        let survey = if known_hook.is_none() && is_everything {
+            Survey::default()
+        } else {
+            Survey::of(module, known_hook)?
+        };
+        // What the hook calls would call the hook again.
+        survey
+            .reached_from(known_hook)
+            .into_iter()
+            .for_each(|function| _ = chosen.remove(function));
+        let mut prologues: Vec<_> = survey
+            .existing
+            .iter()
+            .copied()
+            .filter(|found| chosen.remove(found.function).is_some())
+            .collect();
+        let functions: Vec<_> =
+            module.defined_functions().filter(|&function| chosen.get(function).is_some()).collect();
+        if functions.is_empty() {
+            return Ok(prologues);
+        }
+
+        let hook = match known_hook {
+            Some(hook) => self.check_hook(module, hook)?,
+            None => self.declare_hook(module)?,
+        };
+        let mut names = SideTable::default();
+        for &function in &functions {
+            report.changes.push(Change::of(module.globals()[function].name(), "added-prologue"));
+            if self.arguments.contains(&HookArgument::Name) {
+                let symbol = chosen.get(function).expect("the functions are the chosen ones");
+                names.insert(function, module.add_c_string(".entry_name", symbol)?);
+            }
+        }
+        let mut ids = SideTable::default();
+        if self.arguments.contains(&HookArgument::Id) {
+            functions.iter().for_each(|&function| ids.insert(function, module.guid(function)));
+        }
+        let corrections = Corrections::apply(module, hook, survey.reaching(&functions))?;
+
+        let added = module.edit_bodies(
+            |function| corrections.affects(function),
+            |function| {
+                corrections.correct_calls(function);
+                let id = function.id();
+                chosen
+                    .get(id)
+                    .map(|_| {
+                        self.add_to(function, hook, names.get(id).copied(), ids.get(id).copied())
+                    })
+                    .transpose()
+            },
+        )?;
+        prologues.extend(added.into_iter().flatten());
+        prologues.sort_by_key(|prologue| prologue.function);
+        Ok(prologues)
+    }
+
+    /// The functions that the options select, with their symbols.
+    fn choose(&self, module: &Module) -> Result<SideTable<GlobalId, Name>> {
+        let (mangler, attributes) = (Mangler::new(module), module.attributes()?);
+        let mut chosen = SideTable::default();
+        for function in module.defined_functions() {
+            let symbol = mangler.symbol(function)?;
+            // A call would clobber the registers in which a naked function finds its arguments.
+            let is_naked = attributes.has(
+                module.globals()[function].attributes,
+                Slot::Function,
+                AttributeKind::NAKED,
+            );
+            if self.only.selects(&symbol) && !self.skip.contains(&symbol) && !is_naked {
+                chosen.insert(function, symbol);
+            }
+        }
+        Ok(chosen)
+    }
+
+    fn parameter_types(&self, types: &Types) -> Vec<TypeId> {
+        let type_of = |argument: &HookArgument| {
+            if *argument == HookArgument::Id { types.integer(64) } else { types.byte_pointer() }
+        };
+        self.arguments.iter().map(type_of).collect()
+    }
+
+    fn declare_hook(&self, module: &mut Module) -> Result<GlobalId> {
+        let types = module.types()?;
+        let result = if self.returns_pointer { types.byte_pointer() } else { types.void() };
+        let signature = types.function(result, &self.parameter_types(types));
+        // The name that gives a symbol depends on the global, so it starts under another.
+        let placeholder = module.fresh_name("hook");
+        let hook = module.declare_function(placeholder, signature)?;
+        let name = Mangler::new(module).name_for(hook, &self.hook)?;
+        module.global_mut(hook).set_name(name);
+        module.set_attribute(hook, Slot::Function, Attribute::Flag(AttributeKind::NO_UNWIND))?;
+        Ok(hook)
+    }
+
+    fn check_hook(&self, module: &Module, hook: GlobalId) -> Result<GlobalId> {
+        let types = module.types()?;
+        let wanted = self.parameter_types(types);
+        let is_pointer = |ty: TypeId| types[ty].address_space().is_some();
+        let fits = types.signature(module.globals()[hook].value_type).is_some_and(|signature| {
+            let (declared, is_open) = (signature.parameters, signature.variadic);
+            (declared.len() == wanted.len() || (is_open && declared.len() < wanted.len()))
+                && declared.iter().zip(&wanted).all(|(&declared, &wanted)| {
+                    declared == wanted || (is_pointer(declared) && is_pointer(wanted))
+                })
+        });
+        let refusal = || {
+            Error::Refused(format!(
+                "the module has `{}`, but not as a function that takes what `args` passes",
+                self.hook
+            ))
+        };
+        fits.then_some(hook).ok_or_else(refusal)
+    }
+
+    fn add_to(
+        &self,
+        function: &mut FunctionEditor<'_>,
+        hook: GlobalId,
+        name: Option<GlobalId>,
+        id: Option<u64>,
+    ) -> Result<Prologue> {
+        let (view, this) = (function.view(), function.id());
+        let start = view.body.entry().expect("a decoded body has a block");
+        let moved: Vec<_> =
+            view.body.instructions_of(start).filter(|&id| stays_in_entry(view, id)).collect();
+        let location = view
+            .subprogram()
+            .map(|(scope, subprogram)| Location::new(scope, subprogram.scope_line, 0));
+
+        let entry = function.add_block(Some(start));
+        function.move_to(&moved, Position::End(entry));
+        let mut builder = function.at(Position::End(entry)).located(location);
+        let arguments = self.arguments.iter().map(|argument| match (argument, name, id) {
+            (HookArgument::Name, Some(name), _) => name.into(),
+            (HookArgument::Id, _, Some(id)) => builder.integer(64, id as i64),
+            _ => this.into(),
+        });
+        let arguments: Vec<_> = arguments.collect();
+        let call = builder.call(hook, &arguments)?;
+        builder.branch(start)?;
+        Ok(Prologue {
+            function: this,
+            call,
+            result: function.body()[call].ty.map(|_| call.into()),
+            start,
+        })
+    }
+}

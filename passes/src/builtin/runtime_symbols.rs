@@ -1,0 +1,64 @@
+//! The functions that code generation calls without the IR ever naming them.
+
+const NAMES: &[&str] = &[
+    "memcpy",
+    "memmove",
+    "memset",
+    "memcmp",
+    "bcmp",
+    "_Unwind_Resume",
+    "__tls_get_addr",
+    "__emutls_get_address",
+    "__stack_chk_fail",
+    "__stack_chk_guard",
+    "__chkstk",
+    "_chkstk",
+    "___chkstk_ms",
+    "_fltused",
+    "__morestack",
+    "__gnu_f2h_ieee",
+    "__gnu_h2f_ieee",
+];
+
+/// Families of helpers, such as those of ARM's ABI and of atomics.
+const PREFIXES: &[&str] =
+    &["__aeabi_", "__aarch64_", "__atomic_", "__sync_", "__riscv_save_", "__riscv_restore_"];
+
+/// GCC's names for machine modes, in which the names of its arithmetic helpers end.
+const MODES: &[&str] = &[
+    "qi", "hi", "si", "di", "ti", "hf", "bf", "sf", "df", "xf", "tf", "kf", "sc", "dc", "xc", "tc",
+];
+
+/// What those helpers do.
+const OPERATIONS: &[&str] = &[
+    "abs", "add", "ashl", "ashr", "bswap", "clz", "cmp", "ctz", "div", "eq", "extend", "ffs",
+    "fix", "float", "ge", "gt", "le", "lshr", "lt", "mod", "mul", "ne", "parity", "popcount",
+    "powi", "sub", "trunc", "ucmp", "udiv", "umod", "unord",
+];
+
+/// Whether a name of C is that of `memcpy`, `__udivti3` or their like.
+pub(super) fn is_called_implicitly(name: &[u8]) -> bool {
+    // The longest is far shorter than most of C++'s names.
+    let Some(name) = str::from_utf8(name).ok().filter(|name| name.len() < 40) else { return false };
+    let is_arithmetic = name.strip_prefix("__").is_some_and(|rest| {
+        let stem = rest.strip_suffix(['2', '3', '4']).unwrap_or(rest);
+        OPERATIONS.iter().any(|operation| stem.starts_with(operation))
+            && MODES.iter().any(|mode| stem.ends_with(mode))
+    });
+    is_arithmetic || NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+#[cfg(test)]
+#[test]
+fn helpers_are_told_from_a_librarys_own_functions() {
+    assert!(
+        ["memcpy", "__udivti3", "__muloti4", "__floatuntidf", "__extendhfsf2"]
+            .iter()
+            .all(|name| is_called_implicitly(name.as_bytes()))
+    );
+    assert!(
+        !["memchr", "__rust_alloc", "__add_entry", "lua_call"]
+            .iter()
+            .any(|name| is_called_implicitly(name.as_bytes()))
+    );
+}

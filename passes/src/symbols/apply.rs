@@ -1,0 +1,234 @@
+//! Applying a plan to a module's globals and comdats.
+
+use bitsmith_bitcode::collections::SideTable;
+use bitsmith_bitcode::ir::*;
+use bitsmith_bitcode::symbols::{Binding, Definition};
+use bitsmith_bitcode::target::Mangler;
+use bitsmith_bitcode::{Module, Name};
+use foldhash::{HashMap, HashMapExt, HashSet};
+
+use super::mentions::Fates;
+use super::{Inventory, Occurrence, Plan, SymbolEdit};
+use crate::{Error, Result};
+
+pub(super) fn apply(plan: &Plan<'_>, member: usize, modules: &mut [Module]) -> Result<()> {
+    let mut localized = HashSet::default();
+    let mut edits = Vec::new();
+    for module in &*modules {
+        let mangling = Mangler::new(module).mangling();
+        let edit = |symbol| {
+            let occurrence = Occurrence::of(&symbol, member, mangling);
+            let edit = plan.edit(&occurrence);
+            if symbol.global.is_none()
+                && (edit.binding.is_some() || edit.visibility.is_some())
+                && symbol.definition != Definition::Undefined
+            {
+                return Err(Error::Refused(format!(
+                    "`{}` is defined in assembly, where only its name can be changed",
+                    symbol.name
+                )));
+            }
+            localized
+                .extend((edit.binding == Some(Binding::Local)).then(|| occurrence.name.clone()));
+            Ok(Edited { global: symbol.global, occurrence, edit })
+        };
+        edits.push(module.symbols()?.into_iter().map(edit).collect::<Result<Vec<_>>>()?);
+    }
+    if !localized.is_empty()
+        && let Some(name) = Inventory::of_bitcode(member, modules)?
+            .pinned
+            .iter()
+            .find(|&name| localized.contains(name))
+    {
+        return Err(Error::Refused(format!(
+            "`{name}` cannot be made local, since assembly or the other half of a split LTO unit uses it by name"
+        )));
+    }
+    modules
+        .iter_mut()
+        .zip(edits)
+        .try_for_each(|(module, edits)| edit_module(module, &edits, plan, member))
+}
+
+/// Gives globals new symbols, along with everything in the module that mentions them.
+pub(crate) fn rename_globals(module: &mut Module, renames: &HashMap<Name, Name>) -> Result<()> {
+    let plan = Plan::new(true, |symbol| SymbolEdit {
+        name: renames.get(&symbol.name).cloned(),
+        ..SymbolEdit::default()
+    });
+    plan.apply(0, std::slice::from_mut(module))
+}
+
+/// A symbol of a module, and what becomes of it.
+pub(super) struct Edited {
+    pub global: Option<GlobalId>,
+    pub occurrence: Occurrence,
+    pub edit: SymbolEdit,
+}
+
+impl Edited {
+    fn final_name(&self) -> &Name {
+        self.edit.name.as_ref().unwrap_or(&self.occurrence.name)
+    }
+}
+
+fn edit_module(
+    module: &mut Module,
+    symbols: &[Edited],
+    plan: &Plan<'_>,
+    member: usize,
+) -> Result<()> {
+    let mangler = Mangler::new(module);
+    let mut names = SideTable::default();
+    for symbol in symbols {
+        // An unnamed global has only the symbol that it is given when its code is generated.
+        let needs_name =
+            |id| symbol.edit.binding.is_some() && module.globals()[id].name().is_empty();
+        if let Some(id) = symbol.global.filter(|&id| symbol.edit.name.is_some() || needs_name(id)) {
+            names.insert(id, mangler.name_for(id, symbol.final_name())?);
+        }
+    }
+    let mangling = mangler.mangling();
+    let merges = if names.is_empty() { Vec::new() } else { find_merges(module, symbols)? };
+
+    Fates::new(symbols, &names, plan, member, mangling).update_mentions(module)?;
+    edit_comdats(module, symbols, &names, plan);
+    for symbol in symbols.iter().filter(|symbol| symbol.edit != SymbolEdit::default()) {
+        let Some(id) = symbol.global else { continue };
+        let global = module.global_mut(id);
+        if let Some(name) = names.remove(id) {
+            global.set_name(name);
+        }
+        rebind(global, &symbol.edit);
+    }
+    module.replace_all_uses(merges.iter().map(|&(merged, kept)| (merged.into(), kept.into())))?;
+    for (merged, kept) in merges {
+        let merged = module.remove_global(merged)?.expect("each global is merged at most once");
+        // A link fails on a strong reference, whatever weak ones there are.
+        if module.globals()[kept].linkage == Linkage::ExternalWeak
+            && merged.linkage != Linkage::ExternalWeak
+        {
+            module.global_mut(kept).linkage = Linkage::External;
+        }
+    }
+    Ok(())
+}
+
+/// A reference that gets the name of another global becomes that global. Any other clash is refused.
+fn find_merges(module: &Module, symbols: &[Edited]) -> Result<Vec<(GlobalId, GlobalId)>> {
+    let mut by_name = HashMap::with_capacity(symbols.len());
+    let mut merges = Vec::new();
+    let globals = || symbols.iter().filter_map(|symbol| Some((symbol.global?, symbol)));
+    let is_reference =
+        |(_, symbol): &(_, &Edited)| symbol.occurrence.definition == Definition::Undefined;
+    for (id, symbol) in
+        globals().filter(|symbol| !is_reference(symbol)).chain(globals().filter(is_reference))
+    {
+        let &mut (kept, first) = by_name.entry(symbol.final_name()).or_insert((id, symbol));
+        if kept == id || (first.edit.name.is_none() && symbol.edit.name.is_none()) {
+            continue;
+        }
+        let is_local = first.edit.binding.unwrap_or(first.occurrence.binding) == Binding::Local;
+        if !is_reference(&(id, symbol))
+            || is_local
+            || !module.globals()[id].can_merge_with(&module.globals()[kept])
+        {
+            let (first, second, name) =
+                (&first.occurrence.name, &symbol.occurrence.name, symbol.final_name());
+            return Err(Error::Refused(format!(
+                "`{first}` and `{second}` would both be called `{name}`"
+            )));
+        }
+        merges.push((id, kept));
+    }
+    Ok(merges)
+}
+
+fn rebind(global: &mut Global, edit: &SymbolEdit) {
+    match (edit.binding, global.linkage) {
+        (Some(Binding::Local), _) => {
+            (global.linkage, global.dso_local) = (Linkage::Internal, true);
+            (global.visibility, global.dll_storage) = (Visibility::Default, DllStorage::Default);
+        }
+        (Some(Binding::Global), _) => global.linkage = Linkage::External,
+        (Some(Binding::Weak), _) if global.is_declaration() => {
+            global.linkage = Linkage::ExternalWeak;
+            global.dso_local = global.visibility != Visibility::Default;
+        }
+        (Some(Binding::Weak), Linkage::External) => global.linkage = Linkage::Weak,
+        _ => {}
+    }
+    if let Some(visibility) = edit.visibility {
+        // Whatever was local only by its visibility can now be overridden from outside.
+        global.dso_local = visibility != Visibility::Default
+            || (global.dso_local && global.visibility == Visibility::Default);
+        global.visibility = visibility;
+        if visibility != Visibility::Default {
+            global.dll_storage = DllStorage::Default;
+        }
+    }
+}
+
+/// A linker keeps one comdat of each name, and expects all of that name to hold the same symbols.
+/// So a comdat follows the global that it is named after, or else is dissolved if a member changes.
+fn edit_comdats(
+    module: &mut Module,
+    symbols: &[Edited],
+    names: &SideTable<GlobalId, Name>,
+    plan: &Plan<'_>,
+) {
+    let (mut renamed, mut disturbed) = (SideTable::default(), SideTable::default());
+    for (id, symbol) in symbols.iter().filter_map(|symbol| Some((symbol.global?, symbol))) {
+        let global = &module.globals()[id];
+        let Some(comdat) = global.comdat else { continue };
+        let is_leader = module.comdats()[comdat].name == *global.name();
+        if let Some(name) = names.get(id).filter(|_| is_leader) {
+            renamed.insert(comdat, name.clone());
+        }
+        if symbol.edit.binding == Some(Binding::Local) {
+            disturbed.insert(comdat, Disturbance::Localized);
+        } else if symbol.edit.name.is_some() && symbol.occurrence.is_exported() && !is_leader {
+            disturbed.entry(comdat).get_or_insert(Disturbance::Renamed);
+        }
+    }
+    let mut dissolved = HashSet::default();
+    for (id, comdat) in module
+        .comdats()
+        .iter()
+        .filter(|(_, comdat)| comdat.selection != ComdatSelection::NoDeduplicate)
+    {
+        match (disturbed.get(id), renamed.get(id), &plan.comdat_prefix) {
+            (None, ..) | (Some(Disturbance::Renamed), Some(_), _) => {}
+            (Some(Disturbance::Renamed), None, Some(prefix)) => {
+                renamed.insert(id, [&prefix[..], &comdat.name].concat().into())
+            }
+            _ => _ = dissolved.insert(id),
+        }
+    }
+    if !renamed.is_empty() {
+        for (id, comdat) in module.comdats_mut().iter_mut() {
+            comdat.name = renamed.remove(id).unwrap_or_else(|| comdat.name.clone());
+        }
+    }
+    if dissolved.is_empty() {
+        return;
+    }
+    let members = module
+        .globals()
+        .iter()
+        .filter(|(_, global)| global.comdat.is_some_and(|comdat| dissolved.contains(&comdat)));
+    for id in members.map(|(id, _)| id).collect::<Vec<_>>() {
+        let global = module.global_mut(id);
+        global.comdat = None;
+        // Only the comdat let other objects define it too.
+        if global.linkage == Linkage::External {
+            global.linkage = Linkage::WeakOdr;
+        }
+    }
+    module.comdats_mut().retain(|id, _| !dissolved.contains(&id));
+}
+
+enum Disturbance {
+    Renamed,
+    Localized,
+}

@@ -1,0 +1,17 @@
+//! Edits of symbols, planned once over a whole library and applied to each of its members.
+//!
+//! [`SymbolRules`] turn the [`Inventory`] of a library into a [`Plan`]. The plan is applied to
+//! bitcode here, and to native objects by whoever can read them.
+
+mod apply;
+mod inventory;
+mod mentions;
+mod plan;
+
+pub(crate) use apply::rename_globals;
+pub use inventory::{Inventory, Occurrence};
+pub(crate) use mentions::listed_names;
+pub use plan::{Plan, SymbolEdit, SymbolRules};
+
+/// Lists in which one half of a split LTO unit refers to the other's functions by their names.
+const NAME_LISTS: [&str; 3] = ["cfi.functions", "aliases", "symvers"];

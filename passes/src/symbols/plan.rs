@@ -1,0 +1,132 @@
+//! Deciding what becomes of each symbol.
+
+use bitsmith_bitcode::ir::Visibility;
+use bitsmith_bitcode::symbols::{Binding, Definition};
+use bitsmith_bitcode::{Module, Name};
+use foldhash::{HashMap, HashMapExt, HashSet};
+
+use super::{Inventory, Occurrence};
+use crate::{Change, Error, PassReport, Result};
+
+/// The changes to one symbol. The default changes nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SymbolEdit {
+    /// The new name.
+    pub name: Option<Name>,
+    /// The new binding.
+    pub binding: Option<Binding>,
+    /// The new visibility.
+    pub visibility: Option<Visibility>,
+}
+
+/// A kind of symbol edit.
+pub trait SymbolRules: Sync {
+    /// Decides on every symbol, knowing all that the library has.
+    fn plan<'a>(&'a self, library: &Inventory, report: &mut PassReport) -> Result<Plan<'a>>;
+
+    /// A warning for each rule that has matched nothing in any library so far.
+    fn unmatched(&self) -> Vec<String>;
+
+    /// Plans and edits the modules of one file, as a library of their own.
+    fn edit_modules(&self, modules: &mut [Module], report: &mut PassReport) -> Result<()> {
+        let library = Inventory::of_bitcode(0, modules)?;
+        let plan = self.plan(&library, report)?;
+        plan.check(&library, report)?;
+        plan.apply(0, modules)
+    }
+}
+
+/// What becomes of each symbol of a library.
+pub struct Plan<'a> {
+    decide: Box<dyn Fn(&Occurrence) -> SymbolEdit + Sync + 'a>,
+    /// What to put before the name of a comdat that is not named after a symbol.
+    pub comdat_prefix: Option<Name>,
+    /// Whether any symbol may get a new name.
+    pub may_rename: bool,
+}
+
+impl<'a> Plan<'a> {
+    /// A plan that asks a function, which must give every member the same name for one symbol.
+    pub fn new(may_rename: bool, decide: impl Fn(&Occurrence) -> SymbolEdit + Sync + 'a) -> Self {
+        Self { decide: Box::new(decide), comdat_prefix: None, may_rename }
+    }
+
+    /// The edit of a symbol, less whatever would change nothing or cannot apply to it.
+    pub fn edit(&self, symbol: &Occurrence) -> SymbolEdit {
+        let edit = (self.decide)(symbol);
+        // As in objcopy, a reference can only become weak, and a common symbol stays as it is.
+        let binding = edit.binding.filter(|&binding| match symbol.definition {
+            _ if binding == symbol.binding
+                || (binding, symbol.binding) == (Binding::Weak, Binding::Local) =>
+            {
+                false
+            }
+            Definition::Undefined => binding == Binding::Weak,
+            Definition::Common => false,
+            Definition::Defined => true,
+        });
+        let is_local = binding.unwrap_or(symbol.binding) == Binding::Local;
+        let visibility = edit
+            .visibility
+            .filter(|&new| !is_local && !(new == Visibility::Hidden && symbol.is_hidden));
+        SymbolEdit { name: edit.name.filter(|name| *name != symbol.name), binding, visibility }
+    }
+
+    /// Refuses a plan that would join two definitions, and reports each symbol's changes once.
+    pub fn check(&self, library: &Inventory, report: &mut PassReport) -> Result<()> {
+        let mut definitions = HashMap::with_capacity(library.symbols.len());
+        let (mut reported, mut rebound) = (HashSet::default(), HashSet::default());
+        for symbol in &library.symbols {
+            let edit = self.edit(symbol);
+            let mut is_first = None;
+            if symbol.definition != Definition::Undefined
+                && edit.binding.unwrap_or(symbol.binding) != Binding::Local
+            {
+                let name = edit.name.as_ref().unwrap_or(&symbol.name);
+                let first: &Occurrence = definitions.entry(name.clone()).or_insert(symbol);
+                let was_local =
+                    [first, symbol].iter().any(|either| either.binding == Binding::Local);
+                if first.name != symbol.name || (was_local && first.member != symbol.member) {
+                    let (first, second) = (&first.name, &symbol.name);
+                    return Err(Error::Refused(format!(
+                        "the definitions of `{first}` and `{second}` would both be called `{name}`"
+                    )));
+                }
+                is_first = Some(std::ptr::eq(first, symbol));
+            }
+            // A reference is reported only if the library lacks the definition, which is known later.
+            match (&edit.name, is_first) {
+                (Some(new), Some(true)) => {
+                    report.changes.push(Change::of(&symbol.name, Change::RENAMED).new_name(new))
+                }
+                (Some(new), None) => _ = reported.insert((symbol.name.clone(), new.clone())),
+                _ => {}
+            }
+            let binding = edit.binding.map(|binding| match binding {
+                Binding::Local => "localized",
+                Binding::Global => "globalized",
+                Binding::Weak => "weakened",
+            });
+            for action in binding.into_iter().chain(edit.visibility.map(|_| "set-visibility")) {
+                if rebound.insert((&symbol.name, action)) {
+                    report.changes.push(Change::of(&symbol.name, action));
+                }
+            }
+        }
+        let is_defined = |old: &Name, new: &Name| {
+            definitions.get(new).is_some_and(|definition| definition.name == *old)
+        };
+        let mut others: Vec<_> =
+            reported.iter().filter(|(old, new)| !is_defined(old, new)).collect();
+        others.sort_unstable();
+        report.changes.extend(
+            others.into_iter().map(|(old, new)| Change::of(old, Change::RENAMED).new_name(new)),
+        );
+        Ok(())
+    }
+
+    /// Edits the modules of a member that is a bitcode file.
+    pub fn apply(&self, member: usize, modules: &mut [Module]) -> Result<()> {
+        super::apply::apply(self, member, modules)
+    }
+}
