@@ -2,6 +2,8 @@
 //!
 //! An [`Emitter`] compiles one module at a time. [`LlvmEngine`] does so with a libLLVM that it
 //! finds at run time and keeps in a worker process, where a crash can do no harm.
+//! [`NativeEngine`] needs no LLVM and is many times faster, but does not optimise and knows only
+//! x86-64. [`AutomaticEngine`] chooses between them.
 //!
 //! ```no_run
 //! use bitsmith_bitcode::Bitcode;
@@ -16,14 +18,18 @@
 //! }
 //! ```
 
+mod automatic;
 mod error;
 mod llvm;
+mod native;
 mod options;
 
+pub use automatic::AutomaticEngine;
 use bitsmith_bitcode::{Bitcode, Module};
 pub use error::{Error, Rejection};
 pub use llvm::{LlvmEngine, OLDEST_LLVM, serve_if_worker};
-pub use options::{FileType, OptLevel, Options, RelocationModel};
+pub use native::NativeEngine;
+pub use options::{DebugInfo, FileType, OptLevel, Options, RelocationModel};
 
 /// Compiles modules to machine code. One emitter serves any number of threads.
 pub trait Emitter: Sync {
@@ -56,4 +62,18 @@ pub struct Emitted {
     pub bytes: Vec<u8>,
     /// What the user should hear about, each without a `warning:` prefix.
     pub warnings: Vec<String>,
+    /// Which engine compiled it.
+    pub engine: Engine,
+    /// Why that one, if it was chosen automatically.
+    pub reason: Option<String>,
+}
+
+/// One of the two code generators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    /// [`LlvmEngine`].
+    Llvm,
+    /// [`NativeEngine`].
+    Native,
 }

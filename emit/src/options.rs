@@ -21,6 +21,20 @@ pub struct Options {
     pub function_sections: bool,
     /// Gives each variable a section of its own.
     pub data_sections: bool,
+    /// How much of the module's debug info to keep.
+    pub debug_info: DebugInfo,
+}
+
+/// An amount of debug info. None is made up for a module that has less.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DebugInfo {
+    /// Everything.
+    #[default]
+    Full,
+    /// Source lines, functions and inlined calls, without variables and types.
+    Lines,
+    /// Nothing.
+    None,
 }
 
 /// An optimisation level, as in clang.

@@ -1,7 +1,10 @@
 //! `bitsmith emit`
 
 use anyhow::Result;
-use bitsmith::emit::{FileType, OptLevel, Options, RelocationModel};
+use bitsmith::emit::{
+    AutomaticEngine, DebugInfo, Emitter, Engine, FileType, NativeEngine, OptLevel, Options,
+    RelocationModel,
+};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -17,6 +20,14 @@ pub struct Arguments {
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = one_of(LEVELS))]
     #[arg(overrides_with = "opt_level")]
     opt_level: OptLevel,
+
+    /// The code generator. At -O0, auto takes the native one wherever that loses nothing
+    #[arg(long, default_value = "auto", value_parser = one_of(ENGINES))]
+    engine: EngineChoice,
+
+    /// How much of the module's debug info to keep
+    #[arg(long, value_name = "AMOUNT", default_value = "full", value_parser = one_of(DEBUG_INFO))]
+    debug_info: DebugInfo,
 
     /// What to write
     #[arg(long, value_name = "TYPE", default_value = "obj", value_parser = one_of(FILE_TYPES))]
@@ -51,6 +62,15 @@ const LEVELS: &[(&str, OptLevel)] = {
     use OptLevel::*;
     &[("0", O0), ("1", O1), ("2", O2), ("3", O3), ("s", Os), ("z", Oz)]
 };
+
+/// `None` leaves the choice to each module.
+type EngineChoice = Option<Engine>;
+
+const ENGINES: &[(&str, EngineChoice)] =
+    &[("auto", None), ("llvm", Some(Engine::Llvm)), ("native", Some(Engine::Native))];
+
+const DEBUG_INFO: &[(&str, DebugInfo)] =
+    &[("full", DebugInfo::Full), ("lines", DebugInfo::Lines), ("none", DebugInfo::None)];
 
 const FILE_TYPES: &[(&str, FileType)] = &[("obj", FileType::Object), ("asm", FileType::Assembly)];
 
@@ -89,7 +109,13 @@ impl Arguments {
             relocation_model: self.relocation_model,
             function_sections: self.function_sections,
             data_sections: self.data_sections,
+            debug_info: self.debug_info,
         };
-        self.transform.run(context, |document| document.emit(context.engine(), &options))
+        let engine: &dyn Emitter = match self.engine {
+            None => &AutomaticEngine::new(context.engine()),
+            Some(Engine::Llvm) => context.engine(),
+            Some(Engine::Native) => &NativeEngine,
+        };
+        self.transform.run(context, |document| document.emit(engine, &options))
     }
 }

@@ -62,6 +62,7 @@ functions! {
         fn LLVMDisposeMessage(Message);
         fn LLVMGetErrorMessage(ErrorRef) -> Message;
         fn LLVMDisposeErrorMessage(Message);
+        fn LLVMStripModuleDebugInfo(ModuleRef) -> Bool;
 
         fn LLVMCreateMemoryBufferWithMemoryRangeCopy(Str, usize, Str) -> BufferRef;
         fn LLVMGetBufferStart(BufferRef) -> Str;

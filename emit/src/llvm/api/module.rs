@@ -33,6 +33,11 @@ impl<'c> Module<'c> {
         if broken { Err(message) } else { Ok(()) }
     }
 
+    pub fn strip_debug_info(&mut self) {
+        // SAFETY: the module is alive, and `&mut` rules out handles to what is deleted.
+        unsafe { (core().LLVMStripModuleDebugInfo)(self.raw) };
+    }
+
     pub fn to_bitcode(&self) -> Vec<u8> {
         // SAFETY: the buffer is ours.
         unsafe { take_buffer((core().LLVMWriteBitcodeToMemoryBuffer)(self.raw)) }

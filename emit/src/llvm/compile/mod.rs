@@ -4,6 +4,7 @@
 //! each module here works out one thing that clang would have set, and either gets the same effect
 //! by editing the IR or refuses the module.
 
+mod debug_info;
 mod large_data;
 mod optimize;
 mod runtime;
@@ -46,6 +47,7 @@ pub fn compile(bitcode: &[u8], options: &Options) -> Result<Output, Failure> {
     let machine = TargetMachine::new(&settings).map_err(Failure::Unsuitable)?;
     settings::adopt_layout(&module, &machine, &triple)?;
 
+    debug_info::reduce(&mut module, &machine, options.debug_info).map_err(Failure::Codegen)?;
     if !options.codegen_only {
         optimize::run(&mut module, &machine, options.opt_level).map_err(Failure::Codegen)?;
         context.check().map_err(Failure::Codegen)?;

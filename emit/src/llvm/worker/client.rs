@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::log::Log;
 use super::protocol::{self, Failure, GREETING, Job, Loaded, Reply, WORKER_VARIABLE};
-use crate::Emitted;
+use crate::{Emitted, Engine};
 
 /// How long a program may take to say that it is a worker.
 const GREETING_TIMEOUT: Duration = Duration::from_secs(60);
@@ -81,7 +81,12 @@ impl Worker {
         let reply = reply.map_err(|status| Failure::Crashed(log.obituary(self.release, status)))?;
         let mut output = reply.result?;
         output.warnings.extend(log.lines().into_iter().map(str::to_owned));
-        Ok(Emitted { bytes: output.bytes, warnings: output.warnings })
+        Ok(Emitted {
+            bytes: output.bytes,
+            warnings: output.warnings,
+            engine: Engine::Llvm,
+            reason: None,
+        })
     }
 
     /// LLVM carries on without a CPU or a feature that it does not know. That is tolerable only

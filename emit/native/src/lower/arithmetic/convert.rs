@@ -1,0 +1,174 @@
+//! Conversions between floating-point formats, and between them and integers.
+
+use bitsmith_bitcode::ir::{BinaryOp, Predicate};
+
+use super::{RuntimeNames, promoted};
+use crate::Result;
+use crate::error::unsupported;
+use crate::lir::{Conversion, ExtendedSource, FloatOp};
+use crate::lower::Lowering;
+use crate::lower::values::{Format, Scalar, Val};
+
+const TO_SIGNED: RuntimeNames = RuntimeNames(&["__fixsfti", "__fixdfti", "__fixxfti", "__fixtfti"]);
+const TO_UNSIGNED: RuntimeNames =
+    RuntimeNames(&["__fixunssfti", "__fixunsdfti", "__fixunsxfti", "__fixunstfti"]);
+const FROM_SIGNED: RuntimeNames =
+    RuntimeNames(&["__floattisf", "__floattidf", "__floattixf", "__floattitf"]);
+const FROM_UNSIGNED: RuntimeNames =
+    RuntimeNames(&["__floatuntisf", "__floatuntidf", "__floatuntixf", "__floatuntitf"]);
+const TO_HALF: RuntimeNames =
+    RuntimeNames(&["__truncsfhf2", "__truncdfhf2", "__truncxfhf2", "__trunctfhf2"]);
+const TO_BFLOAT: RuntimeNames =
+    RuntimeNames(&["__truncsfbf2", "__truncdfbf2", "__truncxfbf2", "__trunctfbf2"]);
+
+impl Lowering<'_> {
+    pub(in crate::lower) fn change_format(&mut self, value: Val, from: Format, to: Format) -> Val {
+        use Format::*;
+        let source = |format: Format| {
+            format.precision().map_or(ExtendedSource::Extended, ExtendedSource::Float)
+        };
+        let name = match (from, to) {
+            _ if from == to => return value,
+            (Half, Single) => "__extendhfsf2",
+            (BFloat, Single) => {
+                let bits = self.as_integer(value);
+                let bits = self.resize(bits, 32, false);
+                let raised = self.arithmetic_with(BinaryOp::ShiftLeft, bits, 16);
+                return self.reinterpret(raised, Single);
+            }
+            (Half | BFloat, _) => {
+                let single = self.change_format(value, from, Single);
+                return self.change_format(single, Single, to);
+            }
+            (_, Half) => TO_HALF.of(from),
+            (_, BFloat) => TO_BFLOAT.of(from),
+            (Single, Quad) => "__extendsftf2",
+            (Double, Quad) => "__extenddftf2",
+            (_, Quad) => "__extendxftf2",
+            (Quad, Single) => "__trunctfsf2",
+            (Quad, Double) => "__trunctfdf2",
+            (Quad, _) => "__trunctfxf2",
+            _ if let (Some(_), Some(precision)) = (from.precision(), to.precision()) => {
+                return Val::new(to, self.code.convert(Conversion::Resize(precision), value.first));
+            }
+            _ => {
+                self.push_extended(source(from), &self.parts(value));
+                let parts = self.pop_extended(source(to));
+                return self.assemble(to, &parts);
+            }
+        };
+        self.call_runtime(name, &[value], Some(Scalar::Float(to)))
+    }
+
+    pub(in crate::lower) fn float_to_integer(
+        &mut self,
+        value: Val,
+        format: Format,
+        bits: u32,
+        signed: bool,
+    ) -> Result<Val> {
+        let (value, format) =
+            (self.change_format(value, format, promoted(format)), promoted(format));
+        let result = match bits {
+            ..=64 if format != Format::Quad && (signed || bits < 64) => {
+                self.truncate_to_word(value, format)
+            }
+            64 if format != Format::Quad => {
+                // Numbers in the upper half of the range are brought into the lower half first.
+                let half_range = self.power_of_two(format, 63);
+                let is_small =
+                    self.compare_floats(Predicate::OrderedLess, format, value, half_range);
+                let (zero, top_bit, no_bit) =
+                    (self.zero(value.shape)?, self.single_bit(64, 63), self.integer(64, 0));
+                let excess = self.choose_by(is_small, zero, half_range);
+                let reduced = self.float_arithmetic(FloatOp::Subtract, format, &[value, excess]);
+                let (low, high) = (
+                    self.truncate_to_word(reduced, format),
+                    self.choose_by(is_small, no_bit, top_bit),
+                );
+                self.arithmetic(BinaryOp::Xor, low, high)
+            }
+            ..=128 => {
+                let names = if signed { TO_SIGNED } else { TO_UNSIGNED };
+                self.call_runtime(names.of(format), &[value], Some(Scalar::Integer(128)))
+            }
+            _ => unsupported!("a conversion from floating point to {bits} bits"),
+        };
+        Ok(self.resize(result, bits, signed))
+    }
+
+    fn truncate_to_word(&mut self, value: Val, format: Format) -> Val {
+        Val::word(match format.precision() {
+            Some(precision) => {
+                self.code.convert(Conversion::FloatToInteger(precision), value.first)
+            }
+            None => {
+                self.push_extended(ExtendedSource::Extended, &self.parts(value));
+                self.pop_extended(ExtendedSource::Integer)[0]
+            }
+        })
+    }
+
+    pub(in crate::lower) fn integer_to_float(
+        &mut self,
+        value: Val,
+        to: Format,
+        signed: bool,
+    ) -> Result<Val> {
+        let (bits, format) = (value.bits(), promoted(to));
+        let result = match bits {
+            ..=64 if format != Format::Quad && (signed || bits < 64) => {
+                let word = self.resize(value, 64, signed);
+                self.word_to_float(word, format)
+            }
+            64 if format.precision().is_some() => {
+                // Halved with its lowest bit kept, a large number still rounds as it would have.
+                let is_large = self.compare_with(Predicate::SignedLess, value, 0);
+                let half = self.arithmetic_with(BinaryOp::LogicalShiftRight, value, 1);
+                let lowest = self.arithmetic_with(BinaryOp::And, value, 1);
+                let half = self.arithmetic(BinaryOp::Or, half, lowest);
+                let word = self.choose_by(is_large, half, value);
+                let converted = self.word_to_float(word, format);
+                let doubled = self.float_arithmetic(FloatOp::Add, format, &[converted, converted]);
+                self.choose_by(is_large, doubled, converted)
+            }
+            ..=128 => {
+                let (names, value) = (
+                    if signed { FROM_SIGNED } else { FROM_UNSIGNED },
+                    self.resize(value, 128, signed),
+                );
+                self.call_math(names, format, &[value])
+            }
+            _ => unsupported!("a conversion from {bits} bits to floating point"),
+        };
+        Ok(self.change_format(result, format, to))
+    }
+
+    fn word_to_float(&mut self, word: Val, format: Format) -> Val {
+        if let Some(precision) = format.precision() {
+            return Val::new(
+                format,
+                self.code.convert(Conversion::IntegerToFloat(precision), word.first),
+            );
+        }
+        self.push_extended(ExtendedSource::Integer, &[word.first]);
+        let parts = self.pop_extended(ExtendedSource::Extended);
+        self.assemble(format, &parts)
+    }
+
+    /// Two to this power, or infinity if that is too large.
+    pub(in crate::lower) fn power_of_two(&mut self, format: Format, power: u32) -> Val {
+        let bias = (1 << (format.exponent_bits() - 1)) - 1;
+        let bits = self.with_exponent(format, (bias + power).min(2 * bias + 1));
+        self.reinterpret(bits, format)
+    }
+
+    /// The bits of the positive number with this biased exponent and no fraction.
+    pub(in crate::lower) fn with_exponent(&mut self, format: Format, exponent: u32) -> Val {
+        let (bits, shift) = (format.bits(), format.bits() - 1 - format.exponent_bits());
+        // The x87 spells out the bit in front of the point.
+        let leading_bit = if format == Format::Extended { 1 << (shift - 1) } else { 0 };
+        let pattern = u128::from(exponent) << shift | leading_bit;
+        self.scalar_with(Scalar::Integer(bits), &[pattern as i64, (pattern >> 64) as i64])
+    }
+}

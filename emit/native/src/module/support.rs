@@ -1,0 +1,112 @@
+//! What is refused of a module or a global as a whole, because ignoring it would change the program.
+
+use bitsmith_bitcode::Module;
+use bitsmith_bitcode::ir::*;
+use bitsmith_bitcode::target::{Mangling, Triple};
+
+use super::{is_defined_here, module_flag, module_flags};
+use crate::error::unsupported;
+use crate::target::Target;
+use crate::{Result, x86_64};
+
+/// Integer flags that ask for other code, or for notes and tables, unless they are zero.
+const REFUSED_FLAGS: [&str; 8] = [
+    "cf-protection-branch",
+    "cf-protection-return",
+    "Cross-DSO CFI",
+    "kcfi",
+    "override-stack-alignment",
+    "function_return_thunk_extern",
+    "indirect_branch_cs_prefix",
+    "SkipRaxSetup",
+];
+
+/// Lists of metadata that become sections which a linker or a tool relies on.
+const REFUSED_LISTS: [&str; 5] = [
+    "llvm.linker.options",
+    "llvm.dependent-libraries",
+    "llvm.commandline",
+    "llvm.pseudo_probe_desc",
+    "llvm.embedded.objects",
+];
+
+const SMALL_CODE_MODEL: u64 = 1;
+
+pub fn select_target(module: &Module) -> Result<&'static dyn Target> {
+    let name = &module.header().triple;
+    let triple = Triple(name);
+    let is_x86_64 = match name.is_empty() {
+        true => cfg!(all(target_arch = "x86_64", target_os = "linux")),
+        // The other systems differ in thread-local storage, stack guards or the size of a pointer.
+        false => {
+            triple.has_architecture(&["x86_64", "amd64"])
+                && triple.mentions(&["linux"])
+                && !triple.mentions(&["android", "ohos", "gnux32", "muslx32"])
+        }
+    };
+    if !is_x86_64 || triple.mangling() != Mangling::Elf {
+        unsupported!("the target \"{name}\", only x86-64 Linux");
+    }
+    Ok(&x86_64::SystemV)
+}
+
+pub fn check_module(view: View<'_>) -> Result<()> {
+    if view.header().assembly.iter().any(|piece| !piece.text.trim_ascii().is_empty()) {
+        unsupported!("module-level assembly");
+    }
+    if module_flag(view, "Code Model") > SMALL_CODE_MODEL {
+        unsupported!("any code model but the small one");
+    }
+    for (key, _) in module_flags(view) {
+        let is_set = |flag: &&str| key == flag && module_flag(view, flag) != 0;
+        if REFUSED_FLAGS.iter().any(is_set) || key.starts_with(b"stack-protector-guard") {
+            unsupported!("the module flag \"{key}\"");
+        }
+    }
+    if let Some(list) = REFUSED_LISTS.iter().find(|list| view.metadata.named(list).next().is_some())
+    {
+        unsupported!("the metadata !{list}");
+    }
+    Ok(())
+}
+
+pub fn check_global(view: View<'_>, id: GlobalId, global: &Global) -> Result<()> {
+    if global.address_space != 0 {
+        unsupported!("address space {}", global.address_space);
+    }
+    if global.partition.as_ref().is_some_and(|partition| !partition.is_empty()) {
+        unsupported!("partitions");
+    }
+    for attachment in view.metadata.attachments.get(id) {
+        let kind = view.header().kinds.get(attachment.kind);
+        let refused = ["associated", "absolute_symbol", "exclude", "elf_section_properties"];
+        if let Some(kind) = kind.filter(|&kind| refused.iter().any(|refused| kind == refused)) {
+            unsupported!("the metadata !{kind}");
+        }
+    }
+    match &global.kind {
+        GlobalKind::Variable(variable) if u64::from(variable.code_model) > SMALL_CODE_MODEL + 1 => {
+            unsupported!("any code model but the small one");
+        }
+        GlobalKind::Variable(_) if let Some(attribute) = section_pragma(view, global) => {
+            unsupported!("the attribute \"{attribute}\"");
+        }
+        GlobalKind::Function(function) if is_defined_here(global) => {
+            if function.prefix.is_some() || function.prologue.is_some() {
+                unsupported!("prefix or prologue data");
+            }
+            if function.collector.is_some() {
+                unsupported!("garbage collection");
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// What `#pragma clang section` leaves on a variable.
+fn section_pragma(view: View<'_>, global: &Global) -> Option<&'static str> {
+    let list = Some(global.attributes?);
+    let pragmas = ["bss-section", "data-section", "rodata-section", "relro-section"];
+    pragmas.into_iter().find(|pragma| view.attributes.text(list, pragma).is_some())
+}
