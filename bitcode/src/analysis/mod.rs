@@ -1,3 +1,8 @@
 //! Questions about the IR that take more than a look-up.
 
+mod cfg;
+mod dominators;
 pub mod tbaa;
+
+pub use cfg::ControlFlow;
+pub use dominators::Dominators;
