@@ -34,6 +34,7 @@ pub mod limits;
 mod module;
 mod name;
 mod parallel;
+pub mod print;
 mod producer;
 pub mod target;
 

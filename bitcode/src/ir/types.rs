@@ -172,6 +172,12 @@ impl Types {
         self.read.len() + self.added.count()
     }
 
+    /// The type, unless the id belongs to another module.
+    #[inline]
+    pub fn get(&self, id: TypeId) -> Option<&Type> {
+        self.read.get(id.index()).or_else(|| self.added.get(id.index() - self.read.len()))
+    }
+
     /// Whether pointers name what they point to, as they do up to LLVM 14.
     #[inline]
     pub fn has_typed_pointers(&self) -> bool {
