@@ -37,6 +37,7 @@ mod parallel;
 pub mod print;
 mod producer;
 pub mod target;
+pub mod verify;
 
 pub use bytes::Bytes;
 pub use codec::read::AttachmentUse;

@@ -1,0 +1,198 @@
+//! What every rule works with: the view, the release, what is remembered, and the findings.
+
+use std::cell::{OnceCell, RefCell};
+use std::fmt::{self, Display};
+use std::ops::Deref;
+
+use super::attachments::AttachmentMemory;
+use super::attributes::AttributeMemory;
+use super::debug_info::ScopeMemory;
+use super::types::TypeFacts;
+use super::{Finding, Named, Severity, Topic};
+use crate::Module;
+use crate::ir::*;
+use crate::print::{Print, Printer};
+
+/// The outcome of a group of rules: the first that is broken.
+pub(super) type Verdict<T = ()> = Result<T, Fault>;
+
+/// A broken rule that has no place yet. One pointer wide, so that success stays cheap.
+pub(super) struct Fault(Box<(Severity, String)>);
+
+impl Fault {
+    #[cold]
+    pub fn new(severity: Severity, message: fmt::Arguments<'_>) -> Self {
+        Self(Box::new((severity, message.to_string())))
+    }
+
+    /// Names the constant or the node in which it lies.
+    #[cold]
+    pub fn within(mut self, holder: impl Display) -> Self {
+        self.0.1 = format!("`{holder}`: {}", self.0.1);
+        self
+    }
+
+    pub fn into_finding(self, topic: Topic) -> Finding {
+        Finding::new(self.0.0, topic, self.0.1)
+    }
+}
+
+/// Returns an error.
+macro_rules! fail {
+    ($($message:tt)+) => {
+        return Err($crate::verify::checker::Fault::new(
+            $crate::verify::Severity::Error,
+            format_args!($($message)+),
+        ))
+    };
+}
+
+/// Returns an error unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            $crate::verify::checker::fail!($($message)+);
+        }
+    };
+}
+
+/// Returns a warning unless the condition holds.
+macro_rules! advise {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::verify::checker::Fault::new(
+                $crate::verify::Severity::Warning,
+                format_args!($($message)+),
+            ));
+        }
+    };
+}
+pub(super) use {advise, fail, require};
+
+/// The major version of LLVM that wrote a module. If the producer does not say, it is neither
+/// before nor from any version, so that only the rules that all of them share apply.
+#[derive(Clone, Copy)]
+pub(super) struct Release(Option<u32>);
+
+impl Release {
+    pub fn of(module: &Module) -> Self {
+        Self(module.producer().and_then(|producer| producer.llvm_major()))
+    }
+
+    pub fn is_before(self, major: u32) -> bool {
+        self.0.is_some_and(|own| own < major)
+    }
+
+    pub fn is_from(self, major: u32) -> bool {
+        self.0.is_some_and(|own| own >= major)
+    }
+}
+
+/// What passes from one body to the next.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub types: RefCell<TypeFacts>,
+    pub attributes: RefCell<AttributeMemory>,
+    pub attachments: RefCell<AttachmentMemory>,
+    pub scopes: RefCell<ScopeMemory>,
+    pub is_amdgpu: OnceCell<bool>,
+}
+
+/// Checks the tables of a module, or with a view within a body, that body.
+pub(super) struct Checker<'a> {
+    view: View<'a>,
+    pub release: Release,
+    pub memory: &'a Memory,
+    printer: Printer<'a>,
+    findings: RefCell<Vec<Finding>>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(view: View<'a>, release: Release, memory: &'a Memory) -> Self {
+        Self { view, release, memory, printer: Printer::new(view), findings: RefCell::default() }
+    }
+
+    pub fn has_findings(&self) -> bool {
+        !self.findings.borrow().is_empty()
+    }
+
+    pub fn into_findings(self) -> Vec<Finding> {
+        self.findings.into_inner()
+    }
+
+    /// Records a fault of a global, or with `None` of the module.
+    #[inline]
+    pub fn note(&self, topic: Topic, global: impl Into<Option<GlobalId>>, verdict: Verdict) {
+        if let Err(fault) = verdict {
+            self.record(global.into(), fault.into_finding(topic));
+        }
+    }
+
+    #[cold]
+    pub fn record(&self, global: Option<GlobalId>, finding: Finding) {
+        let global = global.map(|id| Named { id, text: self.name(id).to_string() });
+        self.findings.borrow_mut().push(Finding { global, ..finding });
+    }
+
+    /// The text of a type, or of a value with its type.
+    pub fn show(&self, item: impl Print) -> impl Display {
+        self.printer.display(item)
+    }
+
+    /// The text of a value without its type.
+    pub fn name(&self, value: impl Into<Value>) -> impl Display {
+        self.printer.operand(value.into())
+    }
+
+    /// The type of an operand that has passed the check of ids.
+    #[inline(always)]
+    pub fn ty(&self, value: Value) -> TypeId {
+        // Most operands are results, and `type_of` is too large to be inlined for them.
+        let ty = match value {
+            Value::Instruction(id) => self[id].ty,
+            _ => self.type_of(value),
+        };
+        ty.expect("ids are checked before other rules")
+    }
+
+    /// The function that a value names directly.
+    #[inline]
+    pub fn as_function(&self, value: Value) -> Option<&'a Global> {
+        let Value::Global(id) = value else { return None };
+        self.globals().get(id).filter(|global| global.as_function().is_some())
+    }
+
+    /// Requires that an operand has one type.
+    #[inline]
+    pub fn expect_type(&self, what: &str, value: Value, expected: TypeId) -> Verdict {
+        require!(
+            self.is_same_type(self.ty(value), expected),
+            "{what} is `{}`, but must have type `{}`",
+            self.show(value),
+            self.show(expected)
+        );
+        Ok(())
+    }
+
+    /// Requires that an operand's type passes a test.
+    #[inline]
+    pub fn expect(&self, what: &str, value: Value, (kind, test): Kind) -> Verdict {
+        let ty = &self[self.ty(value)];
+        require!(test(ty), "{what} is `{}`, but must be {kind}", self.show(value));
+        Ok(())
+    }
+}
+
+/// A kind of type: what messages call it, and the test for it.
+pub(super) type Kind = (&'static str, fn(&Type) -> bool);
+
+impl<'a> Deref for Checker<'a> {
+    type Target = View<'a>;
+
+    #[inline]
+    fn deref(&self) -> &View<'a> {
+        &self.view
+    }
+}
