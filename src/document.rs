@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::bitcode::bitstream::Pieces;
+use crate::bitcode::verify::Finding;
 use crate::bitcode::{Bitcode, Bytes};
 use crate::emit::{self, Emitter, LlvmEngine};
 use crate::error::InFile;
@@ -84,6 +85,11 @@ impl Document {
     /// Runs passes over it. After an error it must not be written.
     pub fn run(&mut self, pipeline: &Pipeline) -> Result<Report> {
         pipeline.run(&mut self.bitcode).in_file(&self.name)
+    }
+
+    /// Finds every rule that it breaks, and warns of what `repair` would change.
+    pub fn check(&self) -> Result<Vec<Finding>> {
+        crate::passes::check(&self.bitcode).in_file(&self.name)
     }
 
     /// Writes it in the version that it was read in.

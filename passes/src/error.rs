@@ -27,6 +27,14 @@ pub enum Error {
         /// What is wrong with it.
         cause: io::Error,
     },
+    /// The verifier rejects the input of a pipeline, or what one of its passes made.
+    #[error("{}", crate::verify_each::describe(.after.as_deref(), .errors))]
+    Invalid {
+        /// The pass that broke the module, unless it was broken already.
+        after: Option<String>,
+        /// What is wrong.
+        errors: Vec<bitsmith_bitcode::verify::Finding>,
+    },
     /// One pass of a pipeline failed.
     #[error("{pass}: {cause}")]
     InPass {

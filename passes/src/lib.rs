@@ -17,14 +17,17 @@
 //! Your own [`Pass`] joins a pipeline through [`Pipeline::push`], or by name through a [`Registry`].
 
 pub mod builtin;
+mod check;
 mod error;
 mod options;
 mod pipeline;
 mod registry;
 mod report;
 mod text_file;
+mod verify_each;
 
 use bitsmith_bitcode::{Bitcode, Module};
+pub use check::check;
 pub use error::{Error, Result};
 pub use options::{OptionInfo, Options};
 pub use pipeline::Pipeline;

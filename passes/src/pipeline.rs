@@ -4,18 +4,25 @@ use std::str::FromStr;
 
 use bitsmith_bitcode::{Bitcode, Module};
 
+use crate::verify_each::Watch;
 use crate::{Error, Pass, PassReport, Registry, Report, Result};
 
 /// Passes in the order in which they run.
 #[derive(Default)]
 pub struct Pipeline {
     passes: Vec<Box<dyn Pass>>,
+    verifies_each: bool,
 }
 
 impl Pipeline {
     /// Adds a pass at the end.
     pub fn push(&mut self, pass: impl Pass + 'static) {
         self.passes.push(Box::new(pass));
+    }
+
+    /// Has the verifier check the input and the result of each pass. See [`Error::Invalid`].
+    pub fn set_verify_each(&mut self, verifies_each: bool) {
+        self.verifies_each = verifies_each;
     }
 
     /// The passes.
@@ -25,15 +32,21 @@ impl Pipeline {
 
     /// Runs each pass over a file. After an error the file must not be written.
     pub fn run(&self, file: &mut Bitcode) -> Result<Report> {
+        let mut watch = self.verifies_each.then(|| Watch::start(file)).transpose()?;
         let run = |pass: &dyn Pass| {
             let mut report = PassReport::new(pass.name());
             let editable = file.modules().iter().try_for_each(Module::require_editable);
             match editable.map_err(Error::from).and_then(|()| pass.run_on_file(file, &mut report)) {
-                Ok(()) => Ok(report),
+                Ok(()) => watch
+                    .as_mut()
+                    .map_or(Ok(()), |watch| watch.after_pass(file, &mut report))
+                    .map(|()| report),
                 Err(cause) => Err(Error::InPass { pass: report.pass, cause: Box::new(cause) }),
             }
         };
-        Ok(Report { passes: self.passes().map(run).collect::<Result<_>>()? })
+        let passes = self.passes().map(run).collect::<Result<_>>()?;
+        watch.map_or(Ok(()), Watch::finish)?;
+        Ok(Report { passes })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line: one module for each command, and what they share.
 
+mod check;
 mod dump;
 mod emit;
 mod info;
@@ -33,6 +34,8 @@ enum Command {
     Rewrite(rewrite::Arguments),
     /// Run passes and compile to an object file or assembly
     Emit(emit::Arguments),
+    /// Verify files, and warn of what `repair` would change
+    Check(check::Arguments),
     /// Show a file's producer, target, contents and where its bytes go
     Info(info::Arguments),
     /// Print every block and record by name
@@ -50,6 +53,7 @@ fn run() -> Result<()> {
     match command {
         Command::Rewrite(arguments) => arguments.run(&context),
         Command::Emit(arguments) => arguments.run(&context),
+        Command::Check(arguments) => arguments.run(&context),
         Command::Info(arguments) => arguments.run(&context),
         Command::Dump(arguments) => arguments.run(&context),
         Command::Passes(arguments) => arguments.run(),

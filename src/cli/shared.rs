@@ -77,6 +77,10 @@ pub struct Transform {
     /// Write what each pass changed to a file, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+
+    /// Run the verifier on the input and after each pass
+    #[arg(long)]
+    verify_each: bool,
 }
 
 #[derive(Serialize)]
@@ -101,7 +105,8 @@ impl Transform {
                 Usage("the report would overwrite the input or the output".to_owned()).into()
             );
         }
-        let pipeline: Pipeline = self.passes.join(",").parse()?;
+        let mut pipeline: Pipeline = self.passes.join(",").parse()?;
+        pipeline.set_verify_each(self.verify_each);
         let mut document = context.open(&self.input)?;
         let report = document.run(&pipeline)?;
         let output = finish(&mut document)?;
