@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::{bitcode, emit, passes};
+use crate::{bitcode, container, emit, passes};
 
 /// The result of an operation on a file.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -27,6 +27,9 @@ pub enum Cause {
     /// The bitcode cannot be decoded or encoded.
     #[error(transparent)]
     Bitcode(#[from] bitcode::Error),
+    /// An archive or a native file cannot be read or edited.
+    #[error(transparent)]
+    Container(container::Cause),
     /// A pass failed.
     #[error(transparent)]
     Pass(#[from] passes::Error),
@@ -39,6 +42,12 @@ pub enum Cause {
     /// What was asked cannot be done correctly.
     #[error("{0}")]
     Refused(String),
+}
+
+impl From<container::Error> for Error {
+    fn from(error: container::Error) -> Self {
+        Self { file: error.path, cause: Box::new(Cause::Container(error.cause)) }
+    }
 }
 
 /// Names the file in any error.

@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
 
 use crate::Result;
 use crate::bitcode::Bytes;
@@ -41,6 +43,14 @@ pub(crate) fn read(path: &Path) -> io::Result<Bytes> {
     Ok(bytes.into())
 }
 
+/// Reads a file that another file names, and that so must not be a stream without end.
+pub(crate) fn read_regular(path: &Path) -> io::Result<Bytes> {
+    match fs::metadata(path)?.is_file() {
+        true => read(&Path::new(".").join(path)),
+        false => Err(io::Error::other("not a regular file")),
+    }
+}
+
 #[expect(unsafe_code, reason = "mapping spares a copy of the parts that are never looked at")]
 fn map(file: &File) -> io::Result<Bytes> {
     // SAFETY: the map is sound while nobody changes the file. We never do: an output is a new
@@ -53,18 +63,36 @@ fn map(file: &File) -> io::Result<Bytes> {
 ///
 /// `-` is standard output. A symbolic link is followed, and an existing file keeps its permissions.
 pub fn write_file(path: impl AsRef<Path>, bytes: &Pieces) -> Result<()> {
-    let path = path.as_ref();
-    write(path, bytes).in_file(&display(path, "standard output"))
+    write_files(&[(path, bytes.clone())])
 }
 
-fn write(path: &Path, bytes: &Pieces) -> io::Result<()> {
-    if path == STANDARD_STREAM {
-        let mut out = io::stdout().lock();
-        return bytes.write_to(&mut out).and_then(|()| io::Write::flush(&mut out));
+/// Writes files as [`write_file`] does. None is replaced until all of them have been written.
+pub fn write_files(files: &[(impl AsRef<Path>, Pieces)]) -> Result<()> {
+    let name = |path: &Path| display(path, "standard output");
+    let mut staged = Vec::new();
+    for (path, bytes) in files {
+        staged.push(stage(path.as_ref(), bytes).in_file(&name(path.as_ref()))?);
     }
+    for ((path, bytes), staged) in files.iter().zip(staged) {
+        let path = path.as_ref();
+        let outcome = match staged {
+            Some((temporary, target)) => temporary.persist(target).map_err(|failure| failure.error),
+            None if path == STANDARD_STREAM => bytes
+                .write_to(io::stdout().lock())
+                .and_then(|()| io::Write::flush(&mut io::stdout())),
+            None => File::create(path).and_then(|stream| bytes.write_to(stream)),
+        };
+        outcome.in_file(&name(path))?;
+    }
+    Ok(())
+}
+
+/// Writes a temporary file beside its target. `None` for a stream or a device, which cannot be replaced.
+fn stage(path: &Path, bytes: &Pieces) -> io::Result<Option<(TempPath, PathBuf)>> {
     let (target, permissions) = match fs::metadata(path) {
-        // Devices and pipes cannot be replaced.
-        Ok(existing) if !existing.is_file() => return bytes.write_to(File::create(path)?),
+        _ if path == STANDARD_STREAM => return Ok(None),
+        Ok(existing) if existing.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        Ok(existing) if !existing.is_file() => return Ok(None),
         Ok(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),
         Err(_) => (path.to_owned(), None),
     };
@@ -75,6 +103,5 @@ fn write(path: &Path, bytes: &Pieces) -> io::Result<()> {
         temporary.as_file().set_permissions(permissions)?;
     }
     bytes.write_to(temporary.as_file())?;
-    temporary.persist(target)?;
-    Ok(())
+    Ok(Some((temporary.into_temp_path(), target)))
 }

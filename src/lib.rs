@@ -20,10 +20,15 @@
 mod document;
 mod error;
 mod files;
+mod listing;
+mod source;
 
 pub use bitsmith_bitcode as bitcode;
+pub use bitsmith_container as container;
 pub use bitsmith_emit as emit;
 pub use bitsmith_passes as passes;
-pub use document::{Document, Output, Source};
+pub use document::{Document, Member, Output, Progress};
 pub use error::{Cause, Error, Result};
-pub use files::write_file;
+pub use files::{write_file, write_files};
+pub use listing::{ListedSymbol, Listing, list_symbols};
+pub use source::Source;

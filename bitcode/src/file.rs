@@ -170,6 +170,25 @@ impl Bitcode {
         &self.stream
     }
 
+    /// Each module as it was read, as a file of its own.
+    pub fn split(&self) -> Vec<Pieces> {
+        if self.modules.len() == 1 {
+            return vec![self.file.clone().into()];
+        }
+        let file = |module: &Module| {
+            let (source, mut bits) = (&module.source, BitWriter::default());
+            bits.aligned_bytes(MAGIC);
+            for span in source.identification.iter().chain([&source.module]) {
+                bits.copy_block(TOP_LEVEL_WIDTH, &source.bytes, span);
+            }
+            if source.has_string_table() {
+                write_string_table(&mut bits, source.strings.clone().into());
+            }
+            bits.finish()
+        };
+        self.modules.iter().map(file).collect()
+    }
+
     /// Whether any module has been edited.
     pub fn is_edited(&self) -> bool {
         self.modules.iter().any(Module::is_edited)
@@ -215,14 +234,7 @@ impl Bitcode {
             }
         }
         if self.modules.iter().any(|module| module.source.has_string_table()) {
-            let style = BlockStyle::new(
-                block::STRTAB,
-                &[],
-                [Abbreviation::new(codes::table::BLOB, &[], Tail::Blob)],
-            );
-            let mut block = bits.enter(&style);
-            block.blob_record(codes::table::BLOB, &[], strings.finish());
-            block.finish();
+            write_string_table(&mut bits, strings.finish());
         }
         Ok(Written { bytes: self.wrapped(bits.finish())?, warnings })
     }
@@ -239,4 +251,15 @@ impl Bitcode {
         let padding = vec![0; end.next_multiple_of(WRAPPER_ALIGNMENT) - end];
         Ok([wrapper.into()].into_iter().chain(stream).chain([padding.into()]).collect())
     }
+}
+
+fn write_string_table(bits: &mut BitWriter, strings: Pieces) {
+    let style = BlockStyle::new(
+        block::STRTAB,
+        &[],
+        [Abbreviation::new(codes::table::BLOB, &[], Tail::Blob)],
+    );
+    let mut block = bits.enter(&style);
+    block.blob_record(codes::table::BLOB, &[], strings);
+    block.finish();
 }

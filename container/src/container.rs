@@ -5,13 +5,17 @@ use crate::error::{Cause, Error, malformed};
 use crate::leaf::Leaf;
 use crate::rope::Rope;
 use crate::universal::Universal;
-use bstr::ByteSlice;
+use bitsmith_bitcode::Name;
+use bitsmith_bitcode::bitstream::Pieces;
 use bytes::Bytes;
 use std::io::{self, Write};
 use std::ops::Range;
 
 /// Real files nest two deep: an archive in a universal file.
 const MAX_DEPTH: usize = 8;
+
+/// A symbol, and the name of the member that defines it.
+pub type IndexEntry<'a> = (&'a [u8], &'a [u8]);
 
 /// An opened input file of any kind.
 pub struct Container {
@@ -114,8 +118,22 @@ impl Container {
     /// Writes the container with its current leaves. `out` needs no buffering, and receives
     /// nothing unless the whole output could be laid out.
     pub fn write(&self, out: impl Write, options: &WriteOptions) -> Result<(), Error> {
-        let output = self.root.render(&self.leaves, options)?;
-        output.rope.write(out).map_err(|error| Cause::Io(error).at(&self.path))
+        self.render(options)?.write_to(out).map_err(|error| Cause::Io(error).at(&self.path))
+    }
+
+    /// Lays the container out with its current leaves, none of which is copied.
+    pub fn render(&self, options: &WriteOptions) -> Result<Pieces, Error> {
+        Ok(self.root.render(&self.leaves, options)?.rope.into_pieces())
+    }
+
+    /// An archive's index as it was read: each symbol, and the name of the member that defines it.
+    pub fn index(&self) -> Result<Vec<IndexEntry<'_>>, Error> {
+        match &self.root {
+            Node::Archive(archive) => {
+                archive.original_index().map_err(|cause| cause.at(&self.path))
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 }
 
@@ -159,7 +177,7 @@ pub(crate) struct Opener<'a> {
 }
 
 pub(crate) fn child_path(parent: &str, name: &[u8]) -> String {
-    format!("{parent}({})", name.as_bstr())
+    format!("{parent}({})", Name::escape(name))
 }
 
 impl Opener<'_> {

@@ -94,6 +94,15 @@ impl Leaf {
         self.index_symbols = Some(symbols);
     }
 
+    /// Whether a native leaf has 64-bit addresses.
+    pub fn is_64_bit(&self) -> bool {
+        use object::Object as _;
+        let bytes = object::File::parse(&*self.bytes)
+            .ok()
+            .and_then(|file| file.architecture().address_size());
+        bytes == Some(object::AddressSize::U64)
+    }
+
     /// Parses a native leaf.
     pub fn object(&self) -> Result<Object<'_>, Error> {
         Object::parse(&self.path, self.kind(), &self.bytes)

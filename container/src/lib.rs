@@ -52,7 +52,7 @@ mod native;
 mod rope;
 mod universal;
 
-pub use container::{Container, ContainerKind, ThinOutput, WriteOptions};
+pub use container::{Container, ContainerKind, IndexEntry, ThinOutput, WriteOptions};
 pub use error::{Cause, Error};
 pub use kind::{Format, Kind};
 pub use leaf::{IndexSymbols, Leaf, WindowsMachine};

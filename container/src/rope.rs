@@ -1,7 +1,7 @@
 //! Output as a list of shared byte ranges, so that nesting containers copies no member.
 
+use bitsmith_bitcode::bitstream::Pieces;
 use bytes::Bytes;
-use std::io::{self, BufWriter, Write};
 
 #[derive(Default)]
 pub(crate) struct Rope {
@@ -32,11 +32,8 @@ impl Rope {
         }
     }
 
-    pub fn write(&self, out: impl Write) -> io::Result<()> {
-        // Headers and small members share a system call; large members bypass the buffer.
-        let mut out = BufWriter::with_capacity(64 << 10, out);
-        self.pieces.iter().try_for_each(|piece| out.write_all(piece))?;
-        out.flush()
+    pub fn into_pieces(self) -> Pieces {
+        self.pieces.into_iter().collect()
     }
 }
 

@@ -16,11 +16,14 @@
 //! }
 //! ```
 
+mod cache;
+mod encoding;
 mod error;
 mod llvm;
 mod options;
 
 use bitsmith_bitcode::{Bitcode, Module};
+pub use cache::Cache;
 pub use error::{Error, Rejection};
 pub use llvm::{LlvmEngine, OLDEST_LLVM, serve_if_worker};
 pub use options::{FileType, OptLevel, Options, RelocationModel};
@@ -29,6 +32,16 @@ pub use options::{FileType, OptLevel, Options, RelocationModel};
 pub trait Emitter: Sync {
     /// Compiles a file of one module, with its edits. It is mutable so that it can be written.
     fn emit(&self, file: &mut Bitcode, options: &Options) -> Result<Emitted, Error>;
+
+    /// Bytes that change whenever the same module and options might compile differently.
+    /// By default they stand for the running program.
+    fn identity(&self) -> Vec<u8> {
+        program_identity()
+    }
+}
+
+fn program_identity() -> Vec<u8> {
+    cache::file_identity(&std::env::current_exe().unwrap_or_default())
 }
 
 fn only_module(file: &Bitcode) -> Result<&Module, Error> {
@@ -50,9 +63,10 @@ pub struct Input<'a> {
 }
 
 /// A compiled module.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Emitted {
     /// The object file or the assembly text.
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     /// What the user should hear about, each without a `warning:` prefix.
     pub warnings: Vec<String>,

@@ -36,3 +36,10 @@ pub enum Error {
         cause: Box<Error>,
     },
 }
+
+impl Error {
+    /// Names the pass in which the error arose.
+    pub fn in_pass(self, pass: &str) -> Self {
+        Self::InPass { pass: pass.to_owned(), cause: Box::new(self) }
+    }
+}

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use bitsmith::Document;
 use bitsmith::bitcode::bitstream::{Event, Record, walk};
-use bitsmith::bitcode::{self, Name, Stream, codes};
+use bitsmith::bitcode::{self, Bitcode, Bytes, Name, Stream, codes};
 use clap::Args;
 use serde_json::json;
 
@@ -16,7 +17,7 @@ const SHOWN_BLOB_BYTES: usize = 160;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Bitcode or LLVM assembly
+    /// Bitcode, LLVM assembly, or a file that holds bitcode
     input: PathBuf,
 
     /// Print one JSON object on each line
@@ -27,25 +28,46 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let source = context.read(&self.input)?;
-        let outcome = print(|out| {
-            let stream = Stream::parse(&source.bytes)?;
+        // Lone bitcode is not parsed first, so that a damaged file shows all that precedes its fault.
+        if Bitcode::is_bitcode(&source.bytes) {
+            print(|out| self.write(out, &source.name, &source.bytes))?;
+            return match Bitcode::parse(source.bytes) {
+                Err(error) if error.kind() != bitcode::ErrorKind::Unsupported => {
+                    Err(anyhow::Error::from(error).context(source.name))
+                }
+                _ => Ok(()),
+            };
+        }
+        let document = Document::parse(source)?;
+        document.require_bitcode()?;
+        print(|out| {
+            for (member, file) in document
+                .members()
+                .iter()
+                .flat_map(|member| member.bitcode().iter().map(move |file| (member, file)))
+            {
+                match self.json {
+                    true => writeln!(out, "{}", json!({ "member": member.path() }))?,
+                    false => writeln!(out, "# {}", member.path())?,
+                }
+                self.write(out, member.path(), file.original())?;
+            }
+            Ok(())
+        })
+    }
+
+    fn write(&self, out: &mut dyn Write, name: &str, file: &Bytes) -> Result<()> {
+        let outcome = Stream::parse(file).map_err(anyhow::Error::from).and_then(|stream| {
             let mut depth = 0;
-            for span in &stream.blocks {
+            stream.blocks.iter().try_for_each(|span| {
                 walk(&stream.bytes, span, &mut |event| match self.json {
                     true => write_json(out, &stream.bytes, event),
                     false => write_text(out, &stream.bytes, event, &mut depth),
-                })?;
-            }
-            // Whole blocks may still be missing from the end.
-            bitcode::Bitcode::parse(source.bytes.clone()).map(drop).or_else(|error| {
-                match error.kind() {
-                    bitcode::ErrorKind::Unsupported => Ok(()),
-                    _ => Err(error.into()),
-                }
+                })
             })
         });
         outcome.map_err(|error| {
-            if error.is::<bitcode::Error>() { error.context(source.name) } else { error }
+            if error.is::<bitcode::Error>() { error.context(name.to_owned()) } else { error }
         })
     }
 }

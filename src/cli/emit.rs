@@ -1,11 +1,15 @@
 //! `bitsmith emit`
 
-use anyhow::Result;
-use bitsmith::emit::{FileType, OptLevel, Options, RelocationModel};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use bitsmith::emit::{Cache, Emitter, FileType, OptLevel, Options, RelocationModel};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::{ProgressBar, ProgressStyle};
 
-use super::shared::{Context, Transform};
+use super::shared::Context;
+use super::transform::Transform;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  bitsmith emit input.bc -p repair -o output.o")]
@@ -45,7 +49,18 @@ pub struct Arguments {
     /// Put each variable in a section of its own
     #[arg(long)]
     data_sections: bool,
+
+    /// Keep compiled modules in a folder, and reuse them
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+
+    /// The most that the cache may hold
+    #[arg(long, value_name = "MEBIBYTES", default_value_t = Cache::DEFAULT_BYTES >> 20, requires = "cache")]
+    cache_size: u64,
 }
+
+/// Compiling a byte of bitcode is this many times the work of rewriting it.
+const COMPILE_WORK: usize = 64;
 
 const LEVELS: &[(&str, OptLevel)] = {
     use OptLevel::*;
@@ -90,6 +105,32 @@ impl Arguments {
             function_sections: self.function_sections,
             data_sections: self.data_sections,
         };
-        self.transform.run(context, |document| document.emit(context.engine(), &options))
+        let engine: &dyn Emitter = context.engine();
+        let open = |folder: &PathBuf| {
+            Cache::open(engine, folder, self.cache_size.saturating_mul(1 << 20))
+                .with_context(|| folder.display().to_string())
+        };
+        let cache = self.cache.as_ref().map(open).transpose()?;
+        context.weigh_input(COMPILE_WORK);
+
+        self.transform.run(context, |document| {
+            // It draws only on a terminal.
+            let bar = if document.members().len() > 1 {
+                ProgressBar::no_length()
+            } else {
+                ProgressBar::hidden()
+            };
+            bar.set_style(
+                ProgressStyle::with_template("compiling {wide_bar} {pos}/{len}")
+                    .expect("the template is valid"),
+            );
+            let emitter = cache.as_ref().map_or(engine, |cache| cache);
+            let output = document.emit_with_progress(emitter, &options, |progress| {
+                bar.set_length(progress.total as u64);
+                bar.inc(1);
+            });
+            bar.finish_and_clear();
+            output
+        })
     }
 }

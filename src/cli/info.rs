@@ -10,17 +10,19 @@ use bitsmith::bitcode::bitstream::{Event, walk};
 use bitsmith::bitcode::codes::block;
 use bitsmith::bitcode::ir::{Global, GlobalKind, SummaryKind};
 use bitsmith::bitcode::{self, Bitcode, ErrorKind, Module};
+use bitsmith::container::ContainerKind;
 use clap::Args;
 use serde::Serialize;
 
-use super::outcome::{Reported, complain};
+use super::outcome::for_each_input;
 use super::shared::{Context, print, print_json};
 
 const BAR_WIDTH: usize = 40;
+const UNKNOWN_PRODUCER: &str = "before LLVM 3.8";
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Bitcode or LLVM assembly
+    /// Bitcode, LLVM assembly, or files that hold bitcode
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -33,6 +35,9 @@ pub struct Arguments {
 struct FileInfo {
     file: String,
     bytes: usize,
+    /// Absent for lone bitcode.
+    container: Option<&'static str>,
+    members: usize,
     modules: Vec<ModuleInfo>,
     /// The largest first.
     sizes: Vec<Share>,
@@ -46,6 +51,8 @@ struct Share {
 
 #[derive(Serialize)]
 struct ModuleInfo {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    member: Option<String>,
     producer: Option<String>,
     triple: String,
     data_layout: String,
@@ -77,32 +84,61 @@ struct Contents {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
-        let describe = |path: &PathBuf| {
-            let document = context.open(path)?;
-            FileInfo::of(&document).with_context(|| document.name().to_owned())
-        };
-        let described = self.inputs.iter().map(describe);
-        let files: Vec<_> = described
-            .filter_map(|file| file.map_err(|error| complain(format_args!("{error:#}"))).ok())
-            .collect();
+        let mut files = Vec::new();
+        let outcome = for_each_input(&self.inputs, |path| {
+            FileInfo::of(&context.open(path)?).map(|file| files.push(file))
+        });
         match self.json {
             true => print_json(&files)?,
             false => print(|out| {
                 files.iter().enumerate().try_for_each(|(index, file)| file.write(out, index > 0))
             })?,
         }
-        if files.len() == self.inputs.len() { Ok(()) } else { Err(Reported.into()) }
+        outcome
     }
 }
 
 impl FileInfo {
-    fn of(document: &Document) -> bitcode::Result<Self> {
-        let file = document.bitcode();
+    fn of(document: &Document) -> Result<Self> {
+        document.require_bitcode()?;
+        let container = match document.kind() {
+            ContainerKind::Single => document.members()[0].is_native().then_some("object"),
+            ContainerKind::Archive => Some("archive"),
+            ContainerKind::ThinArchive => Some("thin archive"),
+            ContainerKind::Rlib => Some("rlib"),
+            ContainerKind::Universal => Some("universal file"),
+        };
+        let (mut modules, mut sizes) = (Vec::new(), BTreeMap::new());
+        for member in document.members() {
+            let describe = |file: &Bitcode| {
+                add_sizes(file, &mut sizes)?;
+                let path = container.map(|_| member.path());
+                file.modules().iter().try_for_each(|module| {
+                    ModuleInfo::of(module, path).map(|module| modules.push(module))
+                })
+            };
+            member
+                .bitcode()
+                .iter()
+                .try_for_each(describe)
+                .with_context(|| member.path().to_owned())?;
+        }
+        let in_bitcode: usize = sizes.values().sum();
+        sizes.insert("not bitcode", document.size().saturating_sub(in_bitcode));
+        let mut sizes: Vec<_> = sizes
+            .into_iter()
+            .map(|(part, bytes)| Share { part, bytes })
+            .filter(|share| share.bytes > 0)
+            .collect();
+        sizes.sort_by_key(|share| std::cmp::Reverse(share.bytes));
+        let (file, members) = (document.name().to_owned(), document.members().len());
         Ok(Self {
-            file: document.name().to_owned(),
-            bytes: file.original().len(),
-            modules: file.modules().iter().map(ModuleInfo::of).collect::<bitcode::Result<_>>()?,
-            sizes: shares(file)?,
+            file,
+            bytes: document.size().max(in_bitcode),
+            container,
+            members,
+            modules,
+            sizes,
         })
     }
 
@@ -114,11 +150,24 @@ impl FileInfo {
             self.file,
             self.bytes
         )?;
+        if let Some(container) = self.container {
+            writeln!(
+                out,
+                "  {:14}{container}; members: {}, modules: {}",
+                "container",
+                self.members,
+                self.modules.len()
+            )?;
+        }
         for (number, module) in (1..).zip(&self.modules) {
-            if self.modules.len() > 1 {
-                writeln!(out, "module {number} of {}", self.modules.len())?;
+            match (self.members, self.modules.len()) {
+                (2.., _) => module.write_briefly(out)?,
+                (_, 1) => module.write(out)?,
+                (_, count) => {
+                    writeln!(out, "module {number} of {count}")?;
+                    module.write(out)?;
+                }
             }
-            module.write(out)?;
         }
         writeln!(out)?;
         let largest = self.sizes.first().map_or(1, |share| share.bytes);
@@ -136,7 +185,7 @@ impl FileInfo {
 }
 
 impl ModuleInfo {
-    fn of(module: &Module) -> bitcode::Result<Self> {
+    fn of(module: &Module, member: Option<&str>) -> bitcode::Result<Self> {
         let count = |is_wanted: fn(&GlobalKind) -> bool| {
             let wanted = module.globals().values().filter(|global| is_wanted(&global.kind));
             let declared = wanted.clone().filter(|global| Global::is_declaration(global)).count();
@@ -144,6 +193,7 @@ impl ModuleInfo {
         };
         let header = module.header();
         Ok(Self {
+            member: member.map(str::to_owned),
             producer: module.producer().map(ToString::to_string),
             triple: header.triple.to_string(),
             data_layout: header.data_layout.to_string(),
@@ -163,13 +213,26 @@ impl ModuleInfo {
         })
     }
 
+    fn write_briefly(&self, out: &mut dyn Write) -> Result<()> {
+        let (member, producer) = (
+            self.member.as_deref().unwrap_or_default(),
+            self.producer.as_deref().unwrap_or(UNKNOWN_PRODUCER),
+        );
+        let (triple, summary, functions) =
+            (&self.triple, self.summary.unwrap_or("no"), self.functions.defined);
+        Ok(writeln!(
+            out,
+            "  {member}: {producer}, {triple}, {summary} summary, functions: {functions}"
+        )?)
+    }
+
     fn write(&self, out: &mut dyn Write) -> Result<()> {
         let mut line = |label: &str, value: &str| {
             writeln!(out, "  {label:14}{}", if value.is_empty() { "none" } else { value })
         };
         let count =
             |count: &Count| format!("{} defined, {} declared", count.defined, count.declared);
-        line("producer", self.producer.as_deref().unwrap_or("before LLVM 3.8"))?;
+        line("producer", self.producer.as_deref().unwrap_or(UNKNOWN_PRODUCER))?;
         line("triple", &self.triple)?;
         line("source", self.source.as_deref().unwrap_or_default())?;
         line("summary", &self.summary.map(|kind| format!("{kind} LTO")).unwrap_or_default())?;
@@ -225,8 +288,8 @@ impl Contents {
 }
 
 /// Where the bytes go. A block's bytes leave out those of the blocks inside it.
-fn shares(file: &Bitcode) -> bitcode::Result<Vec<Share>> {
-    let mut sizes = BTreeMap::from([(OTHER, file.original().len())]);
+fn add_sizes(file: &Bitcode, sizes: &mut BTreeMap<&'static str, usize>) -> bitcode::Result<()> {
+    *sizes.entry(OTHER).or_default() += file.original().len();
     let mut open = vec![OTHER];
     for span in &file.stream().blocks {
         walk(&file.stream().bytes, span, &mut |event| {
@@ -243,9 +306,7 @@ fn shares(file: &Bitcode) -> bitcode::Result<Vec<Share>> {
             Ok::<_, bitcode::Error>(())
         })?;
     }
-    let mut shares: Vec<_> = sizes.into_iter().map(|(part, bytes)| Share { part, bytes }).collect();
-    shares.sort_by_key(|share| std::cmp::Reverse(share.bytes));
-    Ok(shares)
+    Ok(())
 }
 
 const OTHER: &str = "other";

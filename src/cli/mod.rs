@@ -1,7 +1,9 @@
 //! The command line: one module for each command, and what they share.
 
+mod binutils;
 mod dump;
 mod emit;
+mod extract;
 mod info;
 mod outcome;
 mod passes;
@@ -9,6 +11,7 @@ mod response_files;
 mod rewrite;
 mod shared;
 mod threads;
+mod transform;
 
 use std::process::ExitCode;
 
@@ -37,6 +40,14 @@ enum Command {
     Info(info::Arguments),
     /// Print every block and record by name
     Dump(dump::Arguments),
+    /// Write out every module of an archive or an object
+    Extract(extract::Arguments),
+    /// List symbols, with the flags of nm
+    Nm,
+    /// Edit symbols and sections, with the flags of objcopy
+    Objcopy,
+    /// Remove debug info and local symbols, with the flags of strip
+    Strip,
     /// List the passes and their options
     Passes(passes::Arguments),
 }
@@ -46,12 +57,21 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let Cli { command, context } = Cli::parse_from(response_files::expand(std::env::args_os())?);
+    let arguments = response_files::expand(std::env::args_os())?;
+    if let Some(outcome) = binutils::run(&arguments) {
+        return outcome;
+    }
+    let Cli { command, context } = Cli::parse_from(arguments);
     match command {
         Command::Rewrite(arguments) => arguments.run(&context),
         Command::Emit(arguments) => arguments.run(&context),
         Command::Info(arguments) => arguments.run(&context),
         Command::Dump(arguments) => arguments.run(&context),
+        Command::Extract(arguments) => arguments.run(&context),
+        Command::Nm | Command::Objcopy | Command::Strip => Err(outcome::Usage(
+            "nm, objcopy and strip take only their own flags, after their name".to_owned(),
+        )
+        .into()),
         Command::Passes(arguments) => arguments.run(),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bitsmith::{Cause, passes};
@@ -23,6 +24,25 @@ pub fn warn(message: impl Display) {
 
 pub fn complain(message: impl Display) {
     _ = writeln!(io::stderr(), "bitsmith: error: {message}");
+}
+
+/// Works on each input. One that fails is reported, and does not stop the others.
+pub fn for_each_input(
+    inputs: &[PathBuf],
+    mut work: impl FnMut(&Path) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let mut outcome = Ok(());
+    for input in inputs {
+        match work(input) {
+            Ok(()) => {}
+            Err(error) if is_closed_pipe(&error) || error.is::<Usage>() => return Err(error),
+            Err(error) => {
+                complain(format_args!("{error:#}"));
+                outcome = Err(Reported.into());
+            }
+        }
+    }
+    outcome
 }
 
 /// 0 for success, 1 for a failure or a finding, 2 for wrong usage.

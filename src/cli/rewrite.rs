@@ -5,7 +5,8 @@ use bitsmith::Document;
 use clap::Args;
 
 use super::outcome::Usage;
-use super::shared::{Context, Transform};
+use super::shared::Context;
+use super::transform::Transform;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  bitsmith rewrite input.bc -p repair -o output.bc")]

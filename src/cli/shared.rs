@@ -1,18 +1,18 @@
 //! Arguments and steps that several commands have in common.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::Result;
+use bitsmith::container::{ContainerKind, ThinOutput};
 use bitsmith::emit::LlvmEngine;
-use bitsmith::passes::{Pipeline, Report};
-use bitsmith::{Document, Output, Source, write_file};
+use bitsmith::{Document, Source};
 use clap::Args;
 use serde::Serialize;
 
-use super::outcome::{Usage, warn};
+use super::outcome::Usage;
 use super::threads::{self, Threads};
 
 /// What every command takes.
@@ -32,7 +32,22 @@ pub struct Context {
     #[arg(skip)]
     pool: OnceLock<Threads>,
     #[arg(skip)]
+    weight: OnceLock<usize>,
+    #[arg(skip)]
     engine: OnceLock<LlvmEngine>,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self {
+            threads: None,
+            llvm: None,
+            jobserver: threads::jobserver(),
+            pool: OnceLock::new(),
+            weight: OnceLock::new(),
+            engine: OnceLock::new(),
+        }
+    }
 }
 
 impl Context {
@@ -43,16 +58,27 @@ impl Context {
         })
     }
 
+    /// Says that each byte of input is this many times the usual work.
+    pub fn weigh_input(&self, weight: usize) {
+        self.weight.get_or_init(|| weight);
+    }
+
     /// Starts the threads that this many bytes of work deserve. Only the first call counts.
     pub fn start_threads(&self, work: usize) {
+        let work = work.saturating_mul(self.weight.get().copied().unwrap_or(1));
         self.pool.get_or_init(|| Threads::start(self.threads, self.jobserver.as_ref(), work));
     }
 
     /// Reads an input, assembling it if it is text.
     pub fn read(&self, path: &Path) -> bitsmith::Result<Source> {
         let source = Source::read(path)?.assembled(self.engine())?;
-        self.start_threads(source.bytes.len());
+        self.start_threads(work_in(&source));
         Ok(source)
+    }
+
+    /// Reads an input that is to be replaced, and so is taken as it is.
+    pub fn read_binary(&self, path: &Path) -> bitsmith::Result<Source> {
+        Source::read(path).inspect(|source| self.start_threads(work_in(source)))
     }
 
     pub fn open(&self, path: &Path) -> bitsmith::Result<Document> {
@@ -60,75 +86,29 @@ impl Context {
     }
 }
 
-/// One input, passes over it, and one output.
-#[derive(Args)]
-pub struct Transform {
-    /// Bitcode or LLVM assembly
-    pub input: PathBuf,
-
-    /// Where to write. It appears whole or not at all, so it may be the input
-    #[arg(short, long, value_name = "OUTPUT")]
-    pub output: PathBuf,
-
-    /// The passes to run, such as 'repair' or 'strip-tbaa,undef-shared<nonzero=drop>'
-    #[arg(short, long, value_name = "PIPELINE")]
-    passes: Vec<String>,
-
-    /// Write what each pass changed to a file, as JSON
-    #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
+/// A thin archive's size says nothing of its members'.
+fn work_in(source: &Source) -> usize {
+    if source.bytes.starts_with(b"!<thin>") { usize::MAX } else { source.bytes.len() }
 }
 
-#[derive(Serialize)]
-struct JsonReport<'a> {
-    input: &'a str,
-    #[serde(flatten)]
-    report: &'a Report,
-    warnings: &'a [String],
-}
-
-impl Transform {
-    /// Opens the input, runs the passes, and writes what `finish` makes of the result.
-    pub fn run(
-        &self,
-        context: &Context,
-        finish: impl FnOnce(&mut Document) -> bitsmith::Result<Output>,
-    ) -> Result<()> {
-        if self.report.as_ref().is_some_and(|report| {
-            *report == self.output || (*report == self.input && report != "-")
-        }) {
-            return Err(
-                Usage("the report would overwrite the input or the output".to_owned()).into()
-            );
-        }
-        let pipeline: Pipeline = self.passes.join(",").parse()?;
-        let mut document = context.open(&self.input)?;
-        let report = document.run(&pipeline)?;
-        let output = finish(&mut document)?;
-
-        for warning in report.passes.iter().flat_map(|pass| &pass.warnings).chain(&output.warnings)
-        {
-            warn(format_args!("{}: {warning}", document.name()));
-        }
-        // The report goes first: if it cannot be written, an input edited in place is still whole.
-        if let Some(path) = &self.report {
-            let report =
-                JsonReport { input: document.name(), report: &report, warnings: &output.warnings };
-            write_file(path, &(serde_json::to_string_pretty(&report)? + "\n").into_bytes().into())?;
-        }
-        write_file(&self.output, &output.bytes)?;
-        // The process is about to end, which frees a large module faster than its destructors do.
-        std::mem::forget((document, output));
-        Ok(())
+/// What becomes of a thin archive. Its members' paths hold only in the folder where it lies.
+pub fn thin_output(
+    document: &Document,
+    input: &Path,
+    output: &Path,
+    overwrites_members: bool,
+) -> Result<ThinOutput, Usage> {
+    if document.kind() != ContainerKind::ThinArchive {
+        return Ok(ThinOutput::default());
     }
-
-    pub fn refuse_terminal(&self) -> Result<(), Usage> {
-        match self.output == Path::new("-") && io::stdout().is_terminal() {
-            true => {
-                Err(Usage("the output is binary, and standard output is a terminal".to_owned()))
-            }
-            false => Ok(()),
-        }
+    let folder = |path: &Path| Path::new(".").join(path).parent()?.canonicalize().ok();
+    match (folder(input) == folder(output) && output != "-", overwrites_members) {
+        (true, true) => Ok(ThinOutput::Thin),
+        (true, false) => Ok(ThinOutput::RegularIfEdited),
+        (false, false) => Ok(ThinOutput::Regular),
+        (false, true) => Err(Usage(
+            "--overwrite-members needs the output in the thin archive's own folder".to_owned(),
+        )),
     }
 }
 

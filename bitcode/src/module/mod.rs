@@ -160,6 +160,20 @@ impl Module {
         self.globals.iter().find(|(_, global)| *global.name == *name.as_ref()).map(|(id, _)| id)
     }
 
+    /// The variable, function or ifunc that a global is, or is an alias of. This decodes nothing
+    /// unless the alias is of an expression.
+    pub fn aliasee_object(&self, id: GlobalId) -> Result<Option<GlobalId>> {
+        let is_object = |id| {
+            self.globals.get(id).is_some_and(|global| !matches!(global.kind, GlobalKind::Alias(_)))
+        };
+        Ok(match self.globals[id].kind {
+            GlobalKind::Alias(Value::Global(target)) if is_object(target) => Some(target),
+            GlobalKind::Alias(_) if !self.source.is_editable() => None,
+            GlobalKind::Alias(_) => self.view()?.aliasee_object(id),
+            _ => Some(id),
+        })
+    }
+
     /// A global, for editing.
     pub fn global_mut(&mut self, id: GlobalId) -> &mut Global {
         self.symbols_edited = true;

@@ -197,17 +197,7 @@ impl<'a> Mangler<'a> {
         rules: Rules,
     ) -> Result<Option<(GlobalId, CallingConvention)>> {
         let globals = self.module.globals();
-        let object = match globals[id].kind {
-            GlobalKind::Alias(Value::Global(target))
-                if globals
-                    .get(target)
-                    .is_some_and(|target| !matches!(target.kind, GlobalKind::Alias(_))) =>
-            {
-                Some(target).filter(|_| rules.decorates_as_14)
-            }
-            GlobalKind::Alias(_) if rules.decorates_as_14 => self.module.view()?.aliasee_object(id),
-            _ => Some(id),
-        };
+        let object = if rules.decorates_as_14 { self.module.aliasee_object(id)? } else { Some(id) };
         let found =
             object.and_then(|object| Some((object, globals[object].as_function()?.convention)));
         Ok(found.filter(|&(_, convention)| match convention {

@@ -63,6 +63,21 @@ impl Archive {
         self.original.starts_with(&THIN_MAGIC)
     }
 
+    pub fn original_index(&self) -> Result<Vec<crate::IndexEntry<'_>>> {
+        let file = ArchiveFile::parse(&*self.original).or_malformed()?;
+        let entries = file.symbols().or_malformed()?.into_iter().flatten().map(|symbol| {
+            let symbol = symbol.or_malformed()?;
+            let member = self
+                .members
+                .binary_search_by_key(&symbol.offset().0, |member| member.original_offset);
+            let member = member.map_err(|_| {
+                malformed!("the index puts `{}` in no member", symbol.name().as_bstr())
+            })?;
+            Ok((symbol.name(), &self.members[member].name[..]))
+        });
+        entries.collect()
+    }
+
     pub fn open(path: String, original: Bytes, opener: &mut Opener) -> Result<Archive, Error> {
         let here = |cause: Cause| cause.at(&path);
         let file = ArchiveFile::parse(&*original).or_malformed().map_err(here)?;

@@ -59,6 +59,11 @@ trait Backend<'a>: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// What the target puts before each name of C.
+    fn global_prefix(&self) -> &'static [u8] {
+        b""
+    }
+
     fn windows_machine(&self) -> WindowsMachine {
         WindowsMachine::Other
     }
@@ -109,6 +114,11 @@ impl<'a> Object<'a> {
             }
         };
         rewrite().map_err(|cause| cause.at(self.path))
+    }
+
+    /// What the object's target puts before each name of C.
+    pub fn global_prefix(&self) -> &'static [u8] {
+        if self.kind == Kind::Object(Format::MachO) { b"_" } else { self.file.global_prefix() }
     }
 
     pub(crate) fn windows_machine(&self) -> WindowsMachine {

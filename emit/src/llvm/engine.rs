@@ -94,6 +94,13 @@ impl Emitter for LlvmEngine {
         let bitcode = file.write()?.bytes.into_bytes();
         self.compile(Input { bitcode: &bitcode, producer: producer.as_deref() }, options)
     }
+
+    /// Any of the libraries may come to compile a module, so each one counts.
+    fn identity(&self) -> Vec<u8> {
+        let libraries =
+            self.discovery.system_first().map(|library| crate::cache::file_identity(&library.path));
+        libraries.chain([crate::program_identity()]).flatten().collect()
+    }
 }
 
 impl LlvmEngine {

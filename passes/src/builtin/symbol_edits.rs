@@ -161,14 +161,27 @@ pub struct EditSymbols {
     /// New visibilities, of which the last that matches counts.
     pub visibilities: Vec<(Patterns, Visibility)>,
     /// Those of `renames` that have been met.
-    #[doc(hidden)]
-    pub met: std::sync::Mutex<HashSet<Name>>,
+    met: std::sync::Mutex<HashSet<Name>>,
 }
 
 impl EditSymbols {
     /// An edit that changes nothing yet.
     pub fn named(name: &'static str) -> Self {
         Self { name, ..Self::default() }
+    }
+
+    /// Whether it has no rule at all.
+    pub fn is_idle(&self) -> bool {
+        let sets = [&self.localize, &self.keep_global, &self.globalize, &self.weaken];
+        !self.may_rename()
+            && sets.into_iter().all(Patterns::is_empty)
+            && self.visibilities.is_empty()
+            && !self.localize_hidden
+            && !self.weaken_all
+    }
+
+    fn may_rename(&self) -> bool {
+        !self.prefix.is_empty() || !self.renames.pairs().is_empty()
     }
 
     fn decide(&self, symbol: &Occurrence) -> SymbolEdit {
@@ -210,8 +223,7 @@ impl SymbolRules for EditSymbols {
             .lock()
             .expect("no holder panics")
             .extend(names.filter(|name| self.renames.get(name).is_some()).cloned());
-        let may_rename = !self.prefix.is_empty() || !self.renames.pairs().is_empty();
-        let mut plan = Plan::new(may_rename, |symbol| self.decide(symbol));
+        let mut plan = Plan::new(self.may_rename(), |symbol| self.decide(symbol));
         plan.comdat_prefix = Some(self.prefix.clone()).filter(|prefix| !prefix.is_empty());
         Ok(plan)
     }

@@ -2,6 +2,7 @@
 
 use super::{Aux, File};
 use crate::error::{Result, refused};
+use crate::native::Backend;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use object::{LittleEndian as LE, pe};

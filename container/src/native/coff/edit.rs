@@ -4,7 +4,7 @@ use super::DIRECTIVES;
 use super::{Aux, CoffSymbol, File, split_pointer_name};
 use crate::error::{Result, refused};
 use crate::native::tables::mark;
-use crate::native::{Binding, Plan, Strip};
+use crate::native::{Backend, Binding, Plan, Strip};
 use bitsmith_bitcode::symbols::linker_options::{self, Fate};
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};

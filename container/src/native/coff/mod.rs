@@ -106,11 +106,6 @@ impl File<'_> {
     fn record_size(&self) -> usize {
         if self.is_big { size_of::<pe::ImageSymbolEx>() } else { size_of::<pe::ImageSymbol>() }
     }
-
-    /// What C compilers put before every name.
-    fn global_prefix(&self) -> &'static [u8] {
-        if self.machine == pe::IMAGE_FILE_MACHINE_I386 { b"_" } else { b"" }
-    }
 }
 
 /// Splits the name of a pointer into its prefix and the name of its target.
@@ -170,6 +165,10 @@ impl<'a> Backend<'a> for File<'a> {
             ));
         }
         Ok(names)
+    }
+
+    fn global_prefix(&self) -> &'static [u8] {
+        if self.machine == pe::IMAGE_FILE_MACHINE_I386 { b"_" } else { b"" }
     }
 
     fn windows_machine(&self) -> WindowsMachine {

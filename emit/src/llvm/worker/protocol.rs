@@ -1,12 +1,11 @@
-//! The messages between the engine and a worker, and their encoding.
+//! The messages between the engine and a worker.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, Read, Write};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Options;
+pub use crate::encoding::{receive, send};
 
 /// Makes a process a worker, and names the library that it loads.
 pub const WORKER_VARIABLE: &str = "BITSMITH_LLVM_WORKER";
@@ -54,18 +53,6 @@ pub enum Failure {
     Codegen(String),
     Crashed(String),
     Worker(String),
-}
-
-pub fn send(channel: impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut channel = BufWriter::new(channel);
-    bincode::serde::encode_into_std_write(message, &mut channel, bincode::config::standard())
-        .map_err(io::Error::other)?;
-    channel.flush()
-}
-
-pub fn receive<T: DeserializeOwned>(channel: &mut impl Read) -> io::Result<T> {
-    bincode::serde::decode_from_std_read(channel, bincode::config::standard())
-        .map_err(io::Error::other)
 }
 
 /// Moves a buffer in one piece, where serde would visit each byte.

@@ -1,0 +1,51 @@
+//! `bitsmith extract`
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, bail};
+use bitsmith::write_files;
+use clap::Args;
+
+use super::shared::{Context, print_json};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  bitsmith extract libfoo.a -o modules")]
+pub struct Arguments {
+    /// Bitcode, or an object, archive or universal file that holds some
+    input: PathBuf,
+
+    /// The folder to write into, which is made if need be
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+
+    /// Print the paths of the files as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let document = context.open(&self.input)?;
+        let files: Vec<_> = document
+            .extract()
+            .into_iter()
+            .map(|(name, bytes)| (self.output.join(name), bytes))
+            .collect();
+        if files.is_empty() {
+            bail!("{}: it holds no bitcode", document.name());
+        }
+        let input = self.input.canonicalize().ok();
+        if input.is_some() && files.iter().any(|(path, _)| path.canonicalize().ok() == input) {
+            bail!(
+                "{}: one of its modules would overwrite it; choose another folder",
+                document.name()
+            );
+        }
+        std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
+        write_files(&files)?;
+        if self.json {
+            print_json(&Vec::from_iter(files.iter().map(|(path, _)| path.to_string_lossy())))?;
+        }
+        Ok(())
+    }
+}

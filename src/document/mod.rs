@@ -1,0 +1,150 @@
+//! An input, from opening it to writing or compiling it.
+
+mod compile;
+mod extract;
+mod member;
+mod run;
+mod strip;
+mod symbols;
+
+use std::path::{Path, PathBuf};
+
+pub use compile::Progress;
+pub use member::Member;
+use rayon::prelude::*;
+
+use crate::bitcode::bitstream::Pieces;
+use crate::bitcode::{Bitcode, Module};
+use crate::container::{Container, ContainerKind, Kind, Leaf, ThinOutput, WriteOptions};
+use crate::{Result, Source};
+
+/// An opened input: bitcode, an object that may embed some, or an archive or universal file of them.
+pub struct Document {
+    source: Source,
+    container: Container,
+    /// One for each of the container's leaves.
+    members: Vec<Member>,
+    /// How an archive is to be written.
+    pub options: WriteOptions,
+}
+
+/// A file in memory, ready for [`write_file`](crate::write_file).
+#[derive(Debug, Clone, Default)]
+pub struct Output {
+    /// Its contents.
+    pub bytes: Pieces,
+    /// With [`ThinOutput::Thin`], the members' own files that must be written too.
+    pub member_files: Vec<(PathBuf, Pieces)>,
+    /// What the user should hear about. Each starts with the file that it concerns.
+    pub warnings: Vec<String>,
+}
+
+impl Document {
+    /// Opens a file, or for `-` standard input. For text, see [`Source::assembled`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::parse(Source::read(path)?)
+    }
+
+    /// Opens bytes that have been read.
+    pub fn parse(source: Source) -> Result<Self> {
+        let container = source.container()?;
+        let members = in_order(container.leaves().par_iter().map(Member::open))?;
+        Ok(Self { source, container, members, options: WriteOptions::default() })
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.source.name
+    }
+
+    /// Its size as it was read.
+    pub fn size(&self) -> usize {
+        self.source.bytes.len()
+    }
+
+    /// Its outermost layer.
+    pub fn kind(&self) -> ContainerKind {
+        self.container.kind()
+    }
+
+    /// Its files, in order.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// Its files, for editing their bitcode directly.
+    pub fn members_mut(&mut self) -> &mut [Member] {
+        &mut self.members
+    }
+
+    /// Every module, embedded or not.
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.members.iter().flat_map(Member::bitcode).flat_map(Bitcode::modules)
+    }
+
+    /// Every module, for editing. Edits made this way do not reach any machine code.
+    pub fn modules_mut(&mut self) -> impl Iterator<Item = &mut Module> {
+        self.members.iter_mut().flat_map(Member::modules_mut)
+    }
+
+    /// Fails for a lone object without bitcode, which was surely given by mistake.
+    pub fn require_bitcode(&self) -> Result<()> {
+        match (self.kind(), &self.members[..]) {
+            (ContainerKind::Single, [only]) if only.bitcode.is_empty() => {
+                only.refuse("not LLVM bitcode, but a native file that embeds none")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes it as the same kind of file, each module in the version that it was read in.
+    pub fn write(&mut self) -> Result<Output> {
+        let mut output = Output::default();
+        // Lone bitcode is handed over in pieces, most of which are still views of the input.
+        if let (ContainerKind::Single, [only @ Member { kind: Kind::Bitcode, .. }]) =
+            (self.container.kind(), &mut self.members[..])
+        {
+            output.bytes = only.write_bitcode(&mut output.warnings)?.remove(0);
+            return Ok(output);
+        }
+        output.warnings = self.for_each_member(|_, member, leaf| member.store(leaf))?.concat();
+        self.assemble(output)
+    }
+
+    /// Puts the container together from its leaves as they are now.
+    fn assemble(&mut self, mut output: Output) -> Result<Output> {
+        let mut options = self.options;
+        let changed = self.container.leaves().iter().filter(|leaf| leaf.is_changed());
+        let is_changed = changed.clone().next().is_some();
+        match (self.container.kind(), options.thin) {
+            (ContainerKind::ThinArchive, ThinOutput::Thin) => {
+                output.member_files = changed.map(|leaf| (self.source.member_path(leaf.name()), leaf.bytes().clone().into())).collect();
+            }
+            (ContainerKind::ThinArchive, ThinOutput::RegularIfEdited) if is_changed => output.warnings.push(format!(
+                "{}: the output is a regular archive, since the thin archive's members were not to be overwritten",
+                self.name()
+            )),
+            _ => {}
+        }
+        options.rebuild_index |= is_changed;
+        if self.container.kind() != ContainerKind::Single {
+            self.for_each_member(|_, member, leaf| member.index(leaf))?;
+        }
+        output.bytes = self.container.render(&options)?;
+        Ok(output)
+    }
+
+    /// Works on every member in parallel, given its index and its file.
+    fn for_each_member<R: Send>(
+        &mut self,
+        work: impl Fn(usize, &mut Member, &mut Leaf) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let pairs = self.members.par_iter_mut().zip(self.container.leaves_mut()).enumerate();
+        in_order(pairs.map(|(index, (member, leaf))| work(index, member, leaf)))
+    }
+}
+
+/// Collects results so that the error is the first in order, however the threads ran.
+fn in_order<R: Send>(results: impl IndexedParallelIterator<Item = Result<R>>) -> Result<Vec<R>> {
+    results.collect::<Vec<_>>().into_iter().collect()
+}
