@@ -25,6 +25,11 @@ impl Pipeline {
         self.verifies_each = verifies_each;
     }
 
+    /// Whether the verifier runs between its passes.
+    pub fn verifies_each(&self) -> bool {
+        self.verifies_each
+    }
+
     /// The passes.
     pub fn passes(&self) -> impl Iterator<Item = &dyn Pass> {
         self.passes.iter().map(|pass| &**pass)

@@ -12,7 +12,7 @@ use crate::{Error, PassReport, Result};
 const MOST_SHOWN: usize = 10;
 
 /// Tells what a pass broke from what was broken before it.
-pub(crate) struct Watch {
+pub struct Watch {
     /// The latest findings. Errors among them are the input's, and await their repair.
     findings: Vec<Finding>,
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use bitsmith::Member;
 use bitsmith::bitcode::verify::Finding;
 use clap::Args;
 use rayon::prelude::*;
@@ -18,7 +19,7 @@ const FILES_PER_ROUND: usize = 256;
 #[derive(Args)]
 #[command(after_help = "The exit status is 1 if there is an error, and 0 for warnings alone.")]
 pub struct Arguments {
-    /// Bitcode or LLVM assembly
+    /// Bitcode, LLVM assembly, or archives and objects that hold bitcode
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -27,7 +28,7 @@ pub struct Arguments {
     json: bool,
 }
 
-/// What became of one input.
+/// What became of one input, or of one member of it.
 struct Checked {
     file: String,
     /// The error says why it could not be checked.
@@ -43,8 +44,11 @@ impl Arguments {
         }
         let mut is_valid = true;
         let rounds = self.inputs.chunks(FILES_PER_ROUND).map(|paths| match paths {
-            [only] => vec![Checked::new(context, only, self.inputs.len() == 1)],
-            _ => paths.par_iter().map(|path| Checked::new(context, path, false)).collect(),
+            [only] => Checked::all_in(context, only, self.inputs.len() == 1),
+            _ => paths
+                .par_iter()
+                .flat_map_iter(|path| Checked::all_in(context, path, false))
+                .collect(),
         });
         let mut files = rounds.flatten().inspect(|checked| is_valid &= checked.is_valid());
         match self.json {
@@ -56,20 +60,29 @@ impl Arguments {
 }
 
 impl Checked {
-    fn new(context: &Context, path: &Path, is_only_input: bool) -> Self {
-        let outcome = context.open(path).and_then(|document| {
-            let checked =
-                Self { file: document.name().to_owned(), findings: Ok(document.check()?) };
-            // The process is about to end, which frees a large module faster than its destructors do.
-            if is_only_input {
-                std::mem::forget(document);
-            }
-            Ok(checked)
-        });
-        outcome.unwrap_or_else(|error| Self {
-            file: error.file,
-            findings: Err(error.cause.to_string()),
-        })
+    /// Checks each file of an input that is or embeds bitcode.
+    fn all_in(context: &Context, path: &Path, is_only_input: bool) -> Vec<Self> {
+        let document =
+            match context.open(path).and_then(|opened| opened.require_bitcode().map(|()| opened)) {
+                Ok(document) => document,
+                Err(error) => return vec![Self::failed(error)],
+            };
+        let members = document.members().par_iter().filter(|member| !member.bitcode().is_empty());
+        let checked = members.map(Self::of).collect();
+        // The process is about to end, which frees a large module faster than its destructors do.
+        if is_only_input {
+            std::mem::forget(document);
+        }
+        checked
+    }
+
+    fn of(member: &Member) -> Self {
+        let checked = |findings| Self { file: member.path().to_owned(), findings: Ok(findings) };
+        member.check().map_or_else(Self::failed, checked)
+    }
+
+    fn failed(error: bitsmith::Error) -> Self {
+        Self { file: error.file, findings: Err(error.cause.to_string()) }
     }
 
     fn is_valid(&self) -> bool {
