@@ -78,14 +78,14 @@ impl<I: Id, T> SideTable<I, T> {
 }
 
 /// A list for each id, all in one pool.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct ListTable<I, T> {
     runs: Vec<Run>,
     pool: Vec<T>,
     ids: PhantomData<I>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Run {
     start: u32,
     end: u32,
@@ -112,6 +112,17 @@ impl Run {
 impl<I, T> Default for ListTable<I, T> {
     fn default() -> Self {
         Self { runs: Vec::new(), pool: Vec::new(), ids: PhantomData }
+    }
+}
+
+/// Tables are equal if their lists are, in whichever order those entered the pool.
+impl<I, T: PartialEq> PartialEq for ListTable<I, T> {
+    fn eq(&self, other: &Self) -> bool {
+        (0..self.runs.len().max(other.runs.len())).all(|slot| {
+            let [left, right] = [self, other]
+                .map(|table| &table.pool[table.runs.get(slot).map_or(0..0, |run| run.range())]);
+            left == right
+        })
     }
 }
 
