@@ -1,0 +1,165 @@
+//! What the tests share: the fixtures, small edits, and ways to compare files.
+
+mod blocks;
+mod outline;
+
+use std::fs;
+use std::path::Path;
+
+use bitsmith_bitcode::collections::Id;
+use bitsmith_bitcode::ir::*;
+use bitsmith_bitcode::{Bitcode, Error, Module};
+
+pub use self::blocks::{Block, Item, Record, Tree};
+pub use self::outline::outline;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+
+/// The tour with a ThinLTO summary and debug info, from each release that compiled it.
+pub const TOURS: [&str; 5] = ["tour-9", "tour-14", "tour-19", "tour-22", "tour-23"];
+
+pub fn read(fixture: &str) -> Vec<u8> {
+    fs::read(Path::new(FIXTURES).join(fixture).with_extension("bc")).unwrap()
+}
+
+pub fn open(fixture: &str) -> Bitcode {
+    // The test runner shows this only on failure, where it says which fixture was at fault.
+    println!("opening {fixture}");
+    parse(read(fixture))
+}
+
+/// The names of all fixtures.
+pub fn fixtures() -> Vec<String> {
+    let files = fs::read_dir(FIXTURES).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut names: Vec<_> =
+        files.filter_map(|file| Some(file.to_str()?.strip_suffix(".bc")?.to_owned())).collect();
+    assert!(names.len() > TOURS.len());
+    names.sort();
+    names
+}
+
+#[track_caller]
+pub fn parse(bytes: Vec<u8>) -> Bitcode {
+    Bitcode::parse(bytes).unwrap()
+}
+
+/// Writes a file, which must give nothing up.
+#[track_caller]
+pub fn write(file: &mut Bitcode) -> Vec<u8> {
+    let written = file.write().unwrap();
+    assert_eq!(written.warnings, [""; 0]);
+    written.bytes.to_vec()
+}
+
+/// The file that results from editing the first module.
+#[track_caller]
+pub fn edited(file: &Bitcode, edit: impl FnOnce(&mut Module)) -> Bitcode {
+    let mut file = file.clone();
+    edit(&mut file.modules_mut()[0]);
+    parse(write(&mut file))
+}
+
+/// The file that results from decoding every module and encoding it afresh.
+#[track_caller]
+pub fn reencoded(file: &Bitcode) -> Bitcode {
+    let mut file = file.clone();
+    file.modules_mut().iter_mut().for_each(|module| module.reencode().unwrap());
+    parse(write(&mut file))
+}
+
+pub fn first(file: &Bitcode) -> &Module {
+    &file.modules()[0]
+}
+
+#[track_caller]
+pub fn find(module: &Module, name: &str) -> GlobalId {
+    module.find_global(name).unwrap_or_else(|| panic!("there is no `{name}`"))
+}
+
+#[track_caller]
+pub fn rename(module: &mut Module, old: &str, new: &str) {
+    let id = find(module, old);
+    module.global_mut(id).set_name(new);
+}
+
+/// Defines a 32-bit variable, which renumbers every constant and local value.
+pub fn add_variable(module: &mut Module, name: &str) -> GlobalId {
+    let ty = module.types().unwrap().integer(32);
+    let initializer = Some(module.add_constant(ty, ConstantKind::Integer(42)).unwrap());
+    let kind = GlobalKind::Variable(Variable { initializer, ..Variable::default() });
+    module.add_global(Global::new(name, ty, kind))
+}
+
+/// Declares a function that returns nothing.
+pub fn declare(module: &mut Module, name: &str, parameters: &[TypeId]) -> GlobalId {
+    let types = module.types().unwrap();
+    let signature = types.function(types.void(), parameters);
+    module.add_global(Global::new(name, signature, GlobalKind::Function(Function::default())))
+}
+
+/// Inserts an instruction without a result at the start of a function.
+pub fn prepend(module: &mut Module, function: GlobalId, op: Op) {
+    let inserted = module.edit_body(function, |editor| {
+        let entry = editor.body().entry().unwrap();
+        editor.body_mut().insert(Position::Start(entry), Instruction { op, ty: None });
+        Ok::<_, Error>(())
+    });
+    inserted.unwrap().expect("the function has a body");
+}
+
+/// A call of a function without parameters.
+pub fn call(module: &Module, callee: GlobalId) -> Op {
+    Op::Call(Box::new(Call {
+        signature: module.globals()[callee].value_type,
+        callee: callee.into(),
+        arguments: Default::default(),
+        convention: Default::default(),
+        attributes: None,
+        tail: None,
+        flags: Default::default(),
+        bundles: Vec::new(),
+    }))
+}
+
+/// Asserts that two files decode to the same IR, field for field and id for id.
+#[track_caller]
+pub fn assert_same_ir(left: &Bitcode, right: &Bitcode) {
+    assert_eq!(left.modules().len(), right.modules().len());
+    for (left, right) in left.modules().iter().zip(right.modules()) {
+        assert_eq!(left.producer(), right.producer());
+        assert_eq!(left.header(), right.header());
+        assert_same_items(left.comdats().values(), right.comdats().values());
+        assert_same_items(left.globals().values(), right.globals().values());
+        assert_eq!(left.summary().unwrap(), right.summary().unwrap());
+
+        let views = [left, right].map(|module| module.view().unwrap());
+        let [types, other_types] = views.map(|view| types_of(view.types));
+        assert_same_items(types, other_types);
+        let [lists, other_lists] = views.map(|View { attributes, .. }| {
+            attributes.ids().map(|list| attributes.groups(Some(list)).collect::<Vec<_>>())
+        });
+        assert_same_items(lists, other_lists);
+        assert_same_items(views[0].constants.values(), views[1].constants.values());
+        assert_same_items(views[0].metadata.items.values(), views[1].metadata.items.values());
+        assert_eq!(views[0].metadata, views[1].metadata);
+        let [bodies, other_bodies] = [left, right].map(|module| {
+            module.defined_functions().map(|id| module.body(id).unwrap().unwrap().body)
+        });
+        assert_same_items(bodies, other_bodies);
+    }
+}
+
+pub fn types_of(types: &Types) -> impl Iterator<Item = &Type> {
+    (0..types.count()).map(|index| &types[TypeId::from_index(index)])
+}
+
+/// Like `assert_eq!` on two lists, but shows only the first difference.
+#[track_caller]
+pub fn assert_same_items<T: PartialEq + std::fmt::Debug>(
+    left: impl IntoIterator<Item = T>,
+    right: impl IntoIterator<Item = T>,
+) {
+    let mut right = right.into_iter();
+    left.into_iter().for_each(|item| assert_eq!(Some(item), right.next()));
+    assert_eq!(None, right.next());
+}
