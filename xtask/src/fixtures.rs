@@ -1,12 +1,15 @@
 //! `cargo xtask fixtures`: the bitcode that lets `cargo test` run without LLVM.
 
-use anyhow::Result;
-use xshell::{Shell, cmd};
+use std::fs;
 
+use anyhow::Result;
+
+use crate::lab::Lab;
 use crate::llvm::Llvm;
 use crate::project;
 
 /// How a fixture is made.
+#[derive(Clone, Copy)]
 pub enum Recipe {
     /// clang compiles `tour.cpp` with these flags.
     Tour(&'static str),
@@ -17,7 +20,7 @@ pub enum Recipe {
 const THIN_WITH_DEBUG_INFO: Recipe = Recipe::Tour("-O2 -g -flto=thin");
 
 /// Each fixture, the release that writes it, and how.
-pub const FIXTURES: &[(&str, Llvm, Recipe)] = &[
+const FIXTURES: &[(&str, Llvm, Recipe)] = &[
     ("tour-9.bc", Llvm(9), THIN_WITH_DEBUG_INFO),
     ("tour-14.bc", Llvm(14), THIN_WITH_DEBUG_INFO),
     ("tour-19.bc", Llvm(19), THIN_WITH_DEBUG_INFO),
@@ -40,21 +43,23 @@ pub const FIXTURES: &[(&str, Llvm, Recipe)] = &[
 const PORTABLE: &str = "--target=x86_64-unknown-linux-gnu -std=c++14 -fPIC -fno-ident \
                         -Xclang -fdebug-compilation-dir -Xclang .";
 
+impl Recipe {
+    /// Makes the bitcode with the lab's release.
+    pub fn make(&self, lab: &Lab, output: &str) -> Result<()> {
+        let (source, command) = match self {
+            Self::Tour(flags) => ("tour.cpp", format!("clang {PORTABLE} {flags} -c")),
+            Self::Assembly(source) => (*source, "llvm-as".to_owned()),
+        };
+        lab.import(&project::fixture(source))?;
+        lab.run(&format!("{command} {source} -o {output}")).map(drop)
+    }
+}
+
 pub fn regenerate() -> Result<()> {
-    let sh = Shell::new()?;
-    sh.change_dir(project::fixture(""));
     for (name, llvm, recipe) in FIXTURES {
-        match recipe {
-            Recipe::Tour(flags) => {
-                let clang = llvm.tool("clang")?;
-                let flags = PORTABLE.split_whitespace().chain(flags.split_whitespace());
-                cmd!(sh, "{clang} {flags...} -c tour.cpp -o {name}").run()?;
-            }
-            Recipe::Assembly(source) => {
-                let assembler = llvm.tool("llvm-as")?;
-                cmd!(sh, "{assembler} {source} -o {name}").run()?;
-            }
-        }
+        let lab = Lab::new(*llvm)?;
+        recipe.make(&lab, name)?;
+        fs::write(project::fixture(name), lab.read(name)?)?;
     }
     Ok(())
 }

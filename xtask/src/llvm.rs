@@ -34,7 +34,7 @@ impl Llvm {
         let (Self(major), variable) = (self, self.variable());
         let command = match major {
             _ if IN_DEBIAN.contains(&major) => {
-                format!("apt-get install llvm-{major} clang-{major} lld-{major}")
+                format!("apt-get install llvm-{major} llvm-{major}-dev clang-{major} lld-{major}")
             }
             ..8 => format!("micromamba create -p DIR -c conda-forge llvmdev={major}"),
             _ => format!("micromamba create -p DIR -c conda-forge clang={major}"),

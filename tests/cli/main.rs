@@ -1,0 +1,14 @@
+//! End-to-end tests of the binary: one file for each command, convention or pass.
+//!
+//! They need only Rust and a C linker, because the binary reads `.ll` through rustc's libLLVM.
+
+mod bad_input;
+mod dump;
+mod emit;
+mod files;
+mod info;
+mod passes;
+mod response_files;
+mod rewrite;
+mod support;
+mod usage;

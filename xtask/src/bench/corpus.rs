@@ -1,0 +1,111 @@
+//! Large real modules, built once from pinned packages and kept among the build products.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::lab::{self, Lab};
+use crate::llvm::Llvm;
+use crate::project;
+
+/// One module of the corpus.
+pub struct Module {
+    pub name: &'static str,
+    origin: Origin,
+}
+
+enum Origin {
+    /// clang compiles a source file with these flags.
+    Compiled(Source, &'static str),
+    /// The bitcode that rustc embeds in its standard library.
+    RustStandardLibrary,
+}
+
+/// A file in a package of the Rust registry.
+struct Source {
+    package: &'static str,
+    version: &'static str,
+    file: &'static str,
+}
+
+const SQLITE: Source =
+    Source { package: "libsqlite3-sys", version: "0.41.0", file: "sqlite3/sqlite3.c" };
+const HARFBUZZ: Source =
+    Source { package: "harfbuzz-sys", version: "0.8.0", file: "harfbuzz/src/harfbuzz.cc" };
+
+pub const MODULES: &[Module] = &[
+    Module { name: "sqlite-O0", origin: Origin::Compiled(SQLITE, "-O0 -emit-llvm") },
+    Module { name: "sqlite-O2", origin: Origin::Compiled(SQLITE, "-O2 -flto=thin") },
+    Module { name: "sqlite-O2-g", origin: Origin::Compiled(SQLITE, "-O2 -g -flto=thin") },
+    Module { name: "harfbuzz-O0", origin: Origin::Compiled(HARFBUZZ, "-O0 -emit-llvm") },
+    Module { name: "harfbuzz-O2-g", origin: Origin::Compiled(HARFBUZZ, "-O2 -g -flto") },
+    Module { name: "rust-std", origin: Origin::RustStandardLibrary },
+];
+
+impl Module {
+    pub fn has_debug_info(&self) -> bool {
+        match self.origin {
+            Origin::Compiled(_, flags) => flags.split(' ').any(|flag| flag == "-g"),
+            Origin::RustStandardLibrary => true,
+        }
+    }
+
+    /// Where its bitcode is. The first call builds it.
+    pub fn path(&self) -> Result<PathBuf> {
+        let path = project::target("corpus").join(format!("{}.bc", self.name));
+        if !path.exists() {
+            eprintln!("building {}", path.display());
+            let lab = Lab::new(Llvm::CURRENT)?;
+            match &self.origin {
+                Origin::Compiled(source, flags) => {
+                    let mut clang = lab.command(&format!("clang -w {flags} -c -o out.bc"))?;
+                    lab::output(clang.arg(source.fetch(&lab)?))?;
+                }
+                Origin::RustStandardLibrary => extract_standard_library(&lab)?,
+            }
+            fs::create_dir_all(project::target("corpus"))?;
+            fs::write(&path, lab.read("out.bc")?)?;
+        }
+        Ok(path)
+    }
+}
+
+impl Source {
+    /// Has Cargo download the package, as the dependency of an empty one.
+    fn fetch(&self, lab: &Lab) -> Result<PathBuf> {
+        let Self { package, version, file } = self;
+        let manifest = format!(
+            r#"
+            package = {{ name = "corpus", edition = "2024" }}
+            lib.path = "empty.rs"
+            dependencies.{package} = {{ version = "={version}", default-features = false }}
+            [workspace]
+            "#
+        );
+        lab.write("Cargo.toml", manifest)?;
+        let metadata =
+            lab::output(project::cargo("metadata", &lab.path("")).arg("--format-version=1"))?;
+        let metadata: Value = serde_json::from_str(&metadata)?;
+        let mut packages = metadata["packages"].as_array().into_iter().flatten();
+        let found = packages.find(|found| found["name"] == *package);
+        let manifest = found.and_then(|found| found["manifest_path"].as_str());
+        Ok(Path::new(manifest.context("Cargo did not fetch the package")?).with_file_name(file))
+    }
+}
+
+fn extract_standard_library(lab: &Lab) -> Result<()> {
+    let folder = lab::output(Command::new("rustc").args(["--print", "target-libdir"]))?;
+    let is_library = |name: &str| name.starts_with("libstd-") && name.ends_with(".rlib");
+    let mut files = fs::read_dir(folder.trim())?.flatten();
+    let library = files.find(|file| file.file_name().to_str().is_some_and(is_library));
+    let library = lab.import(&library.context("rustc has no standard library")?.path())?;
+
+    let members = lab.run(&format!("llvm-ar t {library}"))?;
+    let object = members.lines().find(|member| member.ends_with(".o"));
+    let object = object.context("the standard library has no object")?;
+    lab.run(&format!("llvm-ar x {library} {object}"))?;
+    lab.run(&format!("llvm-objcopy --dump-section .llvmbc=out.bc {object}")).map(drop)
+}

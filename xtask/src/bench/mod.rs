@@ -1,0 +1,68 @@
+//! `cargo xtask bench`: whole processes, side by side with LLVM's tools.
+
+mod corpus;
+mod measure;
+mod rows;
+
+use std::num::NonZeroUsize;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use self::rows::{ROWS, Row};
+use crate::lab::Lab;
+use crate::llvm::Llvm;
+use crate::project;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Run only the rows whose names contain this
+    #[arg(default_value = "", hide_default_value = true)]
+    filter: String,
+
+    /// How often each command is timed
+    #[arg(long, default_value = "5")]
+    rounds: NonZeroUsize,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let rows: Vec<_> = ROWS.iter().filter(|row| row.name.contains(&self.filter)).collect();
+        ensure!(!rows.is_empty(), "no row matches `{}`", self.filter);
+        project::build_bitsmith("release")?;
+        rows.into_iter().try_for_each(|row| self.print_table(row))
+    }
+
+    fn print_table(&self, row: &Row) -> Result<()> {
+        println!("### {}\n", row.name);
+        println!("`{}` against LLVM {}'s `{}`\n", row.ours, Llvm::CURRENT.0, row.peer);
+        println!("| Module | bitsmith ms | LLVM ms | Speed-up | bitsmith MB | LLVM MB | Memory |");
+        println!("|---|--:|--:|--:|--:|--:|--:|");
+        let (mut speedups, mut shares) = (Vec::new(), Vec::new());
+        for module in corpus::MODULES.iter().filter(|module| (row.suits)(module)) {
+            let lab = Lab::new(Llvm::CURRENT)?;
+            lab.import_as(&module.path()?, "in.bc")?;
+            let [ours, peer] =
+                measure::side_by_side(&lab, [row.ours, row.peer], self.rounds.get())?;
+            let speedup = peer.milliseconds / ours.milliseconds;
+            let share = 100.0 * ours.peak_megabytes / peer.peak_megabytes;
+            println!(
+                "| {} | {:.1} | {:.1} | {speedup:.1}x | {:.0} | {:.0} | {share:.0}% |",
+                module.name,
+                ours.milliseconds,
+                peer.milliseconds,
+                ours.peak_megabytes,
+                peer.peak_megabytes,
+            );
+            speedups.push(speedup);
+            shares.push(share);
+        }
+        let (speedup, share) = (geometric_mean(&speedups), geometric_mean(&shares));
+        println!("| **Geometric mean** | | | **{speedup:.1}x** | | | **{share:.0}%** |\n");
+        Ok(())
+    }
+}
+
+fn geometric_mean(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}
