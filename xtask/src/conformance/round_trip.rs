@@ -67,7 +67,7 @@ fn reencodes(lab: &Lab, original: &str) -> Result<()> {
 
 fn shifts_ids(lab: &Lab, original: &str) -> Result<()> {
     lab.edit(INPUT, edits::shift_ids, "out.bc")?;
-    same_text(&without_summary(original), &without_summary(&lab.disassemble("out.bc")?))
+    same_text(original, &lab.disassemble("out.bc")?)
 }
 
 fn adds_variable(lab: &Lab, original: &str) -> Result<()> {
@@ -86,7 +86,7 @@ fn removes_variable(lab: &Lab) -> Result<()> {
     same_text(&expected, &without_summary(&lab.disassemble("out.bc")?))
 }
 
-/// An edit may weaken the summary. The linking group judges whether it is still true.
+/// Adding or removing a global renumbers the summary. The linking group judges whether it stays true.
 fn without_summary(text: &str) -> String {
     lines_where(text, |line| !line.starts_with('^'))
 }
