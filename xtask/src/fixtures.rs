@@ -15,6 +15,8 @@ pub enum Recipe {
     Tour(&'static str),
     /// llvm-as assembles this file.
     Assembly(&'static str),
+    /// opt assembles this file, and adds a ThinLTO summary.
+    Summarised(&'static str),
 }
 
 const THIN_WITH_DEBUG_INFO: Recipe = Recipe::Tour("-O2 -g -flto=thin");
@@ -36,6 +38,7 @@ const FIXTURES: &[(&str, Llvm, Recipe)] = &[
     ("instructions-22.bc", Llvm(22), Recipe::Assembly("instructions.ll")),
     ("constants-22.bc", Llvm(22), Recipe::Assembly("constants.ll")),
     ("debug-info-22.bc", Llvm(22), Recipe::Assembly("debug-info.ll")),
+    ("assembly-22.bc", Llvm(22), Recipe::Summarised("assembly.ll")),
     ("typed-5.bc", Llvm(5), Recipe::Assembly("typed.ll")),
 ];
 
@@ -49,6 +52,7 @@ impl Recipe {
         let (source, command) = match self {
             Self::Tour(flags) => ("tour.cpp", format!("clang {PORTABLE} {flags} -c")),
             Self::Assembly(source) => (*source, "llvm-as".to_owned()),
+            Self::Summarised(source) => (*source, "opt -module-summary".to_owned()),
         };
         lab.import(&project::fixture(source))?;
         lab.run(&format!("{command} {source} -o {output}")).map(drop)

@@ -57,6 +57,9 @@ impl Module {
         }
         for entry in &mut summary.entries {
             let global = &self.globals[entry.global];
+            if is_local_of_assembly(entry, global) {
+                continue;
+            }
             copy_linkage(entry, global);
             let has_data = global
                 .as_function()
@@ -105,7 +108,7 @@ impl Module {
                         | (EntryKind::Variable { .. }, GlobalKind::Variable(_))
                         | (EntryKind::Alias(_), GlobalKind::Alias(_))
                 );
-                is_same_kind && !global.is_declaration()
+                is_same_kind && (!global.is_declaration() || is_local_of_assembly(entry, global))
             })
         });
         if !self.globals.is_reshaped() {
@@ -226,6 +229,12 @@ impl Module {
         }
         Ok(())
     }
+}
+
+/// A symbol that module-level assembly defines locally is an external declaration in the IR. Only
+/// its entry tells the linker that it is local, and must not be matched with another module's.
+fn is_local_of_assembly(entry: &SummaryEntry, global: &Global) -> bool {
+    global.is_declaration() && entry.linkage.is_local() && !global.origin.was_local
 }
 
 fn copy_linkage(entry: &mut SummaryEntry, global: &Global) {

@@ -109,6 +109,14 @@ fn linkage_and_visibility_are_copied() {
 }
 
 #[test]
+fn a_local_that_assembly_defines_keeps_its_entry() {
+    let file = open("assembly-22");
+    let changed = edited(&file, |module| _ = add_variable(module, "added"));
+    assert_eq!(entry(&file, "in_assembly").unwrap().linkage, Linkage::Internal);
+    assert_eq!(entry(&changed, "in_assembly"), entry(&file, "in_assembly"));
+}
+
+#[test]
 fn a_summary_of_an_unknown_version_is_dropped_with_a_warning() {
     let mut tree = Tree::of(&open("tour-22"));
     let summary = tree.at(&[block::MODULE, block::THIN_LTO_SUMMARY]);

@@ -27,6 +27,7 @@ const FIXTURES: &[(&str, Llvm)] = &[
     ("instructions-22", Llvm(22)),
     ("constants-22", Llvm(22)),
     ("debug-info-22", Llvm(22)),
+    ("assembly-22", Llvm(22)),
     ("typed-5", Llvm(14)),
     ("tour-9", Llvm(14)),
 ];
