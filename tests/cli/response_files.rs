@@ -24,7 +24,7 @@ fn faulty_ones_are_named() {
     let sandbox = Sandbox::new();
     sandbox.write("open", "'in.bc");
     sandbox.write("endless", "@endless");
-    sandbox.run("info @open").is_misuse(&["open: ", "quotation"]);
-    sandbox.run("info @endless").is_misuse(&["endless: "]);
+    sandbox.run("info @open").rejects_usage(&["open: ", "quotation"]);
+    sandbox.run("info @endless").rejects_usage(&["endless: "]);
     sandbox.run("info @missing").fails(&["missing: "]);
 }

@@ -22,7 +22,7 @@ fn wrong_arguments_write_nothing() {
         ("rewrite in.bc -o out.bc --report in.bc", "overwrite"),
         ("emit in.bc -o out.o -O7", "7"),
     ] {
-        sandbox.run(arguments).is_misuse(&[phrase]);
+        sandbox.run(arguments).rejects_usage(&[phrase]);
     }
     assert_eq!(sandbox.files(), ["in.bc"]);
 }
@@ -37,6 +37,6 @@ fn a_wrong_pipeline_is_noticed_before_the_input_is_read() {
     ] {
         Sandbox::new()
             .run(&format!("rewrite missing.bc -p '{pipeline}' -o out"))
-            .is_misuse(&phrases);
+            .rejects_usage(&phrases);
     }
 }

@@ -19,22 +19,22 @@ pub enum Recipe {
     Summarised(&'static str),
 }
 
-const THIN_WITH_DEBUG_INFO: Recipe = Recipe::Tour("-O2 -g -flto=thin");
+/// clang's flags for each kind of link-time optimisation.
+pub const FULL_LTO: &str = "-O2 -g -flto";
+pub const THIN_LTO: &str = "-O2 -g -flto=thin";
+pub const SPLIT_LTO: &str =
+    "-O1 -flto=thin -fsplit-lto-unit -fwhole-program-vtables -fvisibility=hidden";
 
 /// Each fixture, the release that writes it, and how.
 const FIXTURES: &[(&str, Llvm, Recipe)] = &[
-    ("tour-9.bc", Llvm(9), THIN_WITH_DEBUG_INFO),
-    ("tour-14.bc", Llvm(14), THIN_WITH_DEBUG_INFO),
-    ("tour-19.bc", Llvm(19), THIN_WITH_DEBUG_INFO),
-    ("tour-22.bc", Llvm(22), THIN_WITH_DEBUG_INFO),
-    ("tour-23.bc", Llvm(23), THIN_WITH_DEBUG_INFO),
+    ("tour-9.bc", Llvm(9), Recipe::Tour(THIN_LTO)),
+    ("tour-14.bc", Llvm(14), Recipe::Tour(THIN_LTO)),
+    ("tour-19.bc", Llvm(19), Recipe::Tour(THIN_LTO)),
+    ("tour-22.bc", Llvm(22), Recipe::Tour(THIN_LTO)),
+    ("tour-23.bc", Llvm(23), Recipe::Tour(THIN_LTO)),
     ("full-lto-22.bc", Llvm(22), Recipe::Tour("-O0 -flto -fno-discard-value-names")),
     ("darwin-22.bc", Llvm(22), Recipe::Tour("-O1 -emit-llvm --target=arm64-apple-macos11")),
-    (
-        "split-22.bc",
-        Llvm(22),
-        Recipe::Tour("-O1 -flto=thin -fsplit-lto-unit -fwhole-program-vtables -fvisibility=hidden"),
-    ),
+    ("split-22.bc", Llvm(22), Recipe::Tour(SPLIT_LTO)),
     ("instructions-22.bc", Llvm(22), Recipe::Assembly("instructions.ll")),
     ("constants-22.bc", Llvm(22), Recipe::Assembly("constants.ll")),
     ("debug-info-22.bc", Llvm(22), Recipe::Assembly("debug-info.ll")),

@@ -56,7 +56,7 @@ fn main() -> ExitCode {
 fn run(task: Task) -> Result<()> {
     match task {
         Task::Conformance { arguments } => conformance::run(&arguments),
-        Task::RoundTrip { llvm, files } => conformance::round_trip_files(Llvm(llvm), &files),
+        Task::RoundTrip { llvm, files } => conformance::round_trip_files(Llvm(llvm), files),
         Task::Bench(arguments) => arguments.run(),
         Task::Fixtures => fixtures::regenerate(),
     }

@@ -75,10 +75,10 @@ fn renaming_a_global() {
 fn removing_a_constant_and_metadata() {
     let file = open("instructions-22");
     let changed = edited(&file, |module| {
-        let spare = module.remove_global(find(module, "spare_variable")).unwrap().unwrap();
+        let ty = module.types().unwrap().integer(32);
         // Every other constant is used, so the test brings its own to remove.
-        let unused = module.add_constant(spare.value_type, ConstantKind::Poison).unwrap();
-        module.add_constant(spare.value_type, ConstantKind::Integer(77)).unwrap();
+        let unused = module.add_constant(ty, ConstantKind::Poison).unwrap();
+        module.add_constant(ty, ConstantKind::Integer(77)).unwrap();
         let Value::Constant(unused) = unused else { panic!("{unused:?} is no constant") };
         module.constants_mut().unwrap().remove(unused);
 

@@ -52,7 +52,7 @@ impl Subject {
     }
 
     fn name_for(&self, symbol: &str) -> String {
-        let name = Mangler::new(&self.module).name_for(self.id, symbol.as_bytes()).unwrap();
+        let name = Mangler::new(&self.module).name_for(self.id, &symbol.into()).unwrap();
         String::from_utf8(name.to_vec()).unwrap()
     }
 }

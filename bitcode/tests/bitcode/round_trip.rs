@@ -114,6 +114,6 @@ fn the_fixtures_hold_every_kind_of_record() {
             nodes.insert(discriminant(node));
         }
     }
-    // All but the constants of byte types, and `fneg`, which neither assembler can write.
+    // All but the constants of byte types, and a constant `fneg`, which neither 5 nor 22 can write.
     assert_eq!((ops.len(), constants.len(), nodes.len()), (36, 23, 36));
 }

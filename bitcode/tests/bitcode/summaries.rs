@@ -98,6 +98,7 @@ fn removed_definitions_lose_their_entries_and_the_rest_keep_their_edges() {
 
 #[test]
 fn linkage_and_visibility_are_copied() {
+    // LLVM 9's summary has no visibility.
     for fixture in &TOURS[1..] {
         let changed = edited(&open(fixture), |module| {
             module.global_mut(find(module, "spare_function")).linkage = Linkage::Internal;

@@ -46,7 +46,7 @@ impl Outcome {
 
     /// Exit status 2, and a message with each of these phrases.
     #[track_caller]
-    pub fn is_misuse(self, phrases: &[&str]) -> Printed {
+    pub fn rejects_usage(self, phrases: &[&str]) -> Printed {
         self.ends(2, phrases)
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail, ensure};
 use similar::TextDiff;
 
-use crate::lab::Lab;
+use crate::lab::{self, Lab};
 
 const SHOWN_DIFFERENCES: usize = 20;
 
@@ -21,6 +21,7 @@ impl Lab {
         const SINGLE: &str = "text.ll";
         const SEVERAL: [&str; 2] = ["text.ll.0", "text.ll.1"];
 
+        // The file's name is in the text.
         self.import_as(&self.path(file), "module.bc")?;
         self.run(&format!("llvm-dis module.bc -o {SINGLE}"))?;
         let mut text = Vec::new();
@@ -54,7 +55,7 @@ impl Lab {
         // Given only a name, clang may find another release's linker first.
         let linker = format!("--ld-path={}", self.llvm.tool("ld.lld")?.display());
         let mut link = self.command(&format!("clang++ -pthread {arguments} -o program"))?;
-        crate::lab::output(link.args(["-fuse-ld=lld", &linker]))?;
+        lab::output(link.args(["-fuse-ld=lld", &linker]))?;
         self.run("./program")
     }
 }

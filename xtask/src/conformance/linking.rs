@@ -5,13 +5,9 @@ use anyhow::{Result, ensure};
 use super::Group;
 use super::edits::{self, Edit};
 use super::judge::same_text;
-use crate::fixtures::Recipe;
+use crate::fixtures::{FULL_LTO, Recipe, SPLIT_LTO, THIN_LTO};
 use crate::lab::Lab;
 use crate::project;
-
-const FULL: &str = "-O2 -g -flto";
-const THIN: &str = "-O2 -g -flto=thin";
-const SPLIT: &str = "-O2 -flto=thin -fwhole-program-vtables -fsplit-lto-unit -fvisibility=hidden";
 
 const EDITS: &[(&str, Edit)] = &[
     ("reencode", edits::reencode),
@@ -21,7 +17,7 @@ const EDITS: &[(&str, Edit)] = &[
 ];
 
 pub fn register(group: &mut Group) -> Result<()> {
-    for (mode, flags) in [("full", FULL), ("thin", THIN), ("split", SPLIT)] {
+    for (mode, flags) in [("full", FULL_LTO), ("thin", THIN_LTO), ("split", SPLIT_LTO)] {
         for &(name, edit) in EDITS {
             group.add_for_all(&format!("{mode}/{name}"), move |lab| {
                 edit_tour(lab, flags, edit)?;
@@ -29,7 +25,7 @@ pub fn register(group: &mut Group) -> Result<()> {
             });
         }
     }
-    for (mode, flags) in [("full", FULL), ("thin", THIN)] {
+    for (mode, flags) in [("full", FULL_LTO), ("thin", THIN_LTO)] {
         group.add_for_all(&format!("{mode}/new-call"), move |lab| links_new_call(lab, flags));
     }
     group.add_for_all("thin/cache", misses_the_cache);
@@ -56,8 +52,8 @@ fn links_new_call(lab: &Lab, flags: &'static str) -> Result<()> {
 
 /// With a stale hash, ThinLTO's cache would answer with the code from before the edit.
 fn misses_the_cache(lab: &Lab) -> Result<()> {
-    let link = format!("{THIN} -Wl,--thinlto-cache-dir=cache tour.o");
-    Recipe::Tour(THIN).make(lab, "tour.o")?;
+    let link = format!("{THIN_LTO} -Wl,--thinlto-cache-dir=cache tour.o");
+    Recipe::Tour(THIN_LTO).make(lab, "tour.o")?;
     prints_the_tour(lab, &link)?;
     lab.edit("tour.o", edits::reset_counter, "tour.o")?;
     let printed = lab.link_and_run(&link)?;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::judge::{lines_where, same_text};
 use super::{Group, edits};
-use crate::fixtures::Recipe;
+use crate::fixtures::{Recipe, THIN_LTO};
 use crate::lab::{self, Lab};
 use crate::llvm::Llvm;
 use crate::project;
@@ -19,7 +19,7 @@ const LINKED: Llvm = Llvm(19);
 static READER: LazyLock<Result<PathBuf>> = LazyLock::new(build_reader);
 
 pub fn register(group: &mut Group) -> Result<()> {
-    for (name, flags) in [("unoptimised", "-O0 -emit-llvm"), ("thin-lto", "-O2 -g -flto=thin")] {
+    for (name, flags) in [("unoptimised", "-O0 -emit-llvm"), ("thin-lto", THIN_LTO)] {
         for llvm in [Llvm(14), LINKED] {
             group.add(llvm, name, move |lab| reads_the_same(lab, flags));
         }

@@ -95,9 +95,9 @@ pub fn run(arguments: &[String]) -> Result<()> {
 }
 
 /// `cargo xtask round-trip`
-pub fn round_trip_files(llvm: Llvm, files: &[PathBuf]) -> Result<()> {
+pub fn round_trip_files(llvm: Llvm, files: Vec<PathBuf>) -> Result<()> {
     let mut group = Group::new("round-trip");
-    for file in files.iter().cloned() {
+    for file in files {
         group.add(llvm, &stem(&file), move |lab| {
             lab.import_as(&file, round_trip::INPUT)?;
             round_trip::judge_input(lab)

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::judge::{lines_where, same_text};
 use super::{Group, edits};
-use crate::fixtures::Recipe;
+use crate::fixtures::{FULL_LTO, Recipe, SPLIT_LTO, THIN_LTO};
 use crate::lab::Lab;
 use crate::llvm::Llvm;
 use crate::project;
@@ -14,9 +14,9 @@ pub const INPUT: &str = "in.bc";
 
 const TOURS: &[(&str, &str)] = &[
     ("unoptimised", "-O0 -g -emit-llvm -fno-discard-value-names"),
-    ("full-lto", "-O2 -g -flto"),
-    ("thin-lto", "-O2 -g -flto=thin"),
-    ("split-unit", "-O2 -flto=thin -fwhole-program-vtables -fsplit-lto-unit -fvisibility=hidden"),
+    ("full-lto", FULL_LTO),
+    ("thin-lto", THIN_LTO),
+    ("split-unit", SPLIT_LTO),
     ("instrumented", "-O1 -g -flto=thin -fsanitize=address,undefined -fprofile-generate"),
     ("darwin", "-O1 -g -flto=thin --target=arm64-apple-macos11"),
     ("mingw", "-O1 -g -flto=thin --target=x86_64-w64-windows-gnu"),
