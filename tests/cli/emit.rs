@@ -69,7 +69,7 @@ fn flags_override_the_module() {
     for (flags, sign) in [
         ("--cpu haswell", "lzcnt"),
         ("--features +lzcnt", "lzcnt"),
-        ("--relocation-model pic", "counter$local"),
+        ("--relocation-model static", "counter(%rip)"),
         ("--function-sections", ".text.leading_zeros"),
         ("--data-sections", ".data.counter"),
     ] {
