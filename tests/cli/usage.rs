@@ -19,7 +19,7 @@ fn wrong_arguments_write_nothing() {
         ("rewrite in.bc", "--output"),
         ("rewrite in.bc -o out.ll", ".ll"),
         ("rewrite in.bc -o out.bc -j 0", "--threads"),
-        ("rewrite in.bc -o out.bc --report in.bc", "overwrite"),
+        ("rewrite in.bc -o out.bc --report in.bc", "written over"),
         ("emit in.bc -o out.o -O7", "7"),
     ] {
         sandbox.run(arguments).rejects_usage(&[phrase]);
