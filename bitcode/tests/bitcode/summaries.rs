@@ -72,8 +72,9 @@ fn a_new_store_ends_read_only_access() {
 fn a_new_definition_gets_an_entry_with_its_references() {
     for fixture in TOURS {
         let changed = edited(&open(fixture), |module| {
-            let initializer = Some(find(module, "counter").into());
-            let ty = module.view().unwrap().type_of(initializer.unwrap()).unwrap();
+            let counter = find(module, "counter").into();
+            let ty = module.view().unwrap().type_of(counter).unwrap();
+            let initializer = Some(counter);
             let kind = GlobalKind::Variable(Variable { initializer, ..Variable::default() });
             module.add_global(Global::new("pointer", ty, kind));
         });
