@@ -134,6 +134,10 @@ impl<'a> Mangler<'a> {
     /// The name that gives a global this symbol: a plain one if that is certain to work in every
     /// release that can read the module, or else an escaped one.
     pub fn name_for(&self, id: GlobalId, symbol: &Name) -> Result<Name> {
+        // NVPTX spells out an escape in a local name, and has no prefixes to escape from.
+        if self.is_nvptx && self.module.globals()[id].linkage.is_local() {
+            return Ok(symbol.clone());
+        }
         Ok(self
             .plain_name_for(id, symbol)?
             .unwrap_or_else(|| [&[ESCAPE], &symbol[..]].concat().into()))
