@@ -34,9 +34,11 @@ pub mod limits;
 mod module;
 mod name;
 mod parallel;
+pub mod print;
 mod producer;
 pub mod symbols;
 pub mod target;
+pub mod verify;
 
 pub use bytes::Bytes;
 pub use codec::read::AttachmentUse;

@@ -38,4 +38,9 @@ impl Emitter for AutomaticEngine<'_> {
             Err(error) => Err(error),
         }
     }
+
+    /// LLVM's own covers this program too. The prefix keeps the two engines' results apart.
+    fn identity(&self) -> Vec<u8> {
+        [b"auto\n".to_vec(), self.llvm.identity()].concat()
+    }
 }

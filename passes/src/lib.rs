@@ -17,6 +17,7 @@
 //! Your own [`Pass`] joins a pipeline through [`Pipeline::push`], or by name through a [`Registry`].
 
 pub mod builtin;
+mod check;
 mod error;
 mod options;
 mod patterns;
@@ -26,10 +27,12 @@ mod report;
 mod symbol_map;
 pub mod symbols;
 mod text_file;
+mod verify_each;
 
 use std::path::Path;
 
 use bitsmith_bitcode::{Bitcode, Module};
+pub use check::check;
 pub use error::{Error, Result};
 pub use options::{OptionInfo, Options};
 pub use patterns::Patterns;
@@ -38,6 +41,7 @@ pub use registry::{PassInfo, Registry};
 pub use report::{Change, PassReport, Place, Report};
 pub use symbol_map::{SymbolMap, read_symbol_list};
 pub use text_file::read_text_file;
+pub use verify_each::Watch;
 
 /// An edit of a module.
 ///

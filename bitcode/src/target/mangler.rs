@@ -134,6 +134,10 @@ impl<'a> Mangler<'a> {
     /// The name that gives a global this symbol: a plain one if that is certain to work in every
     /// release that can read the module, or else an escaped one.
     pub fn name_for(&self, id: GlobalId, symbol: &Name) -> Result<Name> {
+        // NVPTX spells out an escape in a local name, and has no prefixes to escape from.
+        if self.is_nvptx && self.module.globals()[id].linkage.is_local() {
+            return Ok(symbol.clone());
+        }
         Ok(self
             .plain_name_for(id, symbol)?
             .unwrap_or_else(|| [&[ESCAPE], &symbol[..]].concat().into()))
@@ -197,17 +201,7 @@ impl<'a> Mangler<'a> {
         rules: Rules,
     ) -> Result<Option<(GlobalId, CallingConvention)>> {
         let globals = self.module.globals();
-        let object = match globals[id].kind {
-            GlobalKind::Alias(Value::Global(target))
-                if globals
-                    .get(target)
-                    .is_some_and(|target| !matches!(target.kind, GlobalKind::Alias(_))) =>
-            {
-                Some(target).filter(|_| rules.decorates_as_14)
-            }
-            GlobalKind::Alias(_) if rules.decorates_as_14 => self.module.view()?.aliasee_object(id),
-            _ => Some(id),
-        };
+        let object = if rules.decorates_as_14 { self.module.aliasee_object(id)? } else { Some(id) };
         let found =
             object.and_then(|object| Some((object, globals[object].as_function()?.convention)));
         Ok(found.filter(|&(_, convention)| match convention {

@@ -13,7 +13,10 @@ crate::tests![flipped_bits_never_cause_a_panic];
 fn flipped_bits_never_cause_a_panic() {
     let count = env::var("NATIVE_MUTANTS").map_or(1_000, |count| count.parse().unwrap());
     let mut seeds = Vec::from(PROGRAMS.map(|(name, text)| (name.to_owned(), bitcode(text))));
-    for entry in env::var_os("NATIVE_SEEDS").into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()) {
+    for entry in env::var_os("NATIVE_SEEDS")
+        .into_iter()
+        .flat_map(|folder| std::fs::read_dir(folder).unwrap())
+    {
         let path = entry.unwrap().path();
         seeds.push((path.display().to_string(), std::fs::read(path).unwrap()));
     }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use bitsmith_emit::{NativeEngine, Options};
+use goblin::elf::Elf;
 use goblin::elf::section_header::{SHF_GROUP, SHT_GROUP};
 use goblin::elf::sym::STB_LOCAL;
-use goblin::elf::Elf;
 
 use crate::support::{LLVM, PROGRAMS, bitcode, emit, native_object, unoptimised};
 
@@ -33,12 +33,25 @@ const LINKAGES: &str = r#"
 
 fn visible_symbols_are_those_of_llvm() {
     for text in [LINKAGES, PROGRAMS[3].1] {
-        let [ours, theirs] = [native_object(text), emit(&*LLVM, &bitcode(text), &unoptimised()).unwrap().bytes].map(|object| {
-            let elf = Elf::parse(&object).unwrap();
-            let visible = elf.syms.iter().filter(|symbol| symbol.st_bind() != STB_LOCAL);
-            let describe = |symbol: goblin::elf::Sym| (elf.strtab[symbol.st_name].to_owned(), symbol.st_info, symbol.st_other, symbol.st_shndx == 0);
-            visible.map(describe).filter(|symbol| symbol.0 != "_GLOBAL_OFFSET_TABLE_").collect::<BTreeSet<_>>()
-        });
+        let [ours, theirs] =
+            [native_object(text), emit(&*LLVM, &bitcode(text), &unoptimised()).unwrap().bytes].map(
+                |object| {
+                    let elf = Elf::parse(&object).unwrap();
+                    let visible = elf.syms.iter().filter(|symbol| symbol.st_bind() != STB_LOCAL);
+                    let describe = |symbol: goblin::elf::Sym| {
+                        (
+                            elf.strtab[symbol.st_name].to_owned(),
+                            symbol.st_info,
+                            symbol.st_other,
+                            symbol.st_shndx == 0,
+                        )
+                    };
+                    visible
+                        .map(describe)
+                        .filter(|symbol| symbol.0 != "_GLOBAL_OFFSET_TABLE_")
+                        .collect::<BTreeSet<_>>()
+                },
+            );
         assert_eq!(ours, theirs);
     }
 }
@@ -52,8 +65,15 @@ fn sections_follow_the_options() {
     for (options, names) in cases {
         let object = emit(&NativeEngine, &bitcode(LINKAGES), &options).unwrap().bytes;
         let elf = Elf::parse(&object).unwrap();
-        for (symbol, name) in ["first", "hidden", "protected", "weak", "once"].into_iter().zip(names) {
-            let section = &elf.section_headers[elf.syms.iter().find(|found| &elf.strtab[found.st_name] == symbol).unwrap().st_shndx];
+        for (symbol, name) in
+            ["first", "hidden", "protected", "weak", "once"].into_iter().zip(names)
+        {
+            let section = &elf.section_headers[elf
+                .syms
+                .iter()
+                .find(|found| &elf.strtab[found.st_name] == symbol)
+                .unwrap()
+                .st_shndx];
             assert_eq!(&elf.shdr_strtab[section.sh_name], name);
             assert_eq!(section.sh_flags as u32 & SHF_GROUP != 0, symbol == "once");
         }
@@ -63,7 +83,9 @@ fn sections_follow_the_options() {
 fn many_functions(count: usize) -> String {
     let function = |number| {
         let next = (number + 1) % count;
-        format!("$f{number} = comdat any define linkonce_odr void @f{number}() comdat {{ call void @f{next}() ret void }}\n")
+        format!(
+            "$f{number} = comdat any define linkonce_odr void @f{number}() comdat {{ call void @f{next}() ret void }}\n"
+        )
     };
     (0..count).map(function).collect()
 }
@@ -71,7 +93,10 @@ fn many_functions(count: usize) -> String {
 fn there_may_be_more_sections_than_a_header_can_count() {
     let object = native_object(&many_functions(25_000));
     let elf = Elf::parse(&object).unwrap();
-    assert_eq!(elf.section_headers.iter().filter(|section| section.sh_type == SHT_GROUP).count(), 25_000);
+    assert_eq!(
+        elf.section_headers.iter().filter(|section| section.sh_type == SHT_GROUP).count(),
+        25_000
+    );
     assert!(elf.section_headers.len() > 1 << 16);
 }
 

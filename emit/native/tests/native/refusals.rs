@@ -1,6 +1,9 @@
 //! What the native engine refuses, and what the automatic engine then does.
 
-use bitsmith_emit::{AutomaticEngine, DebugInfo, Engine, Error, FileType, LlvmEngine, NativeEngine, OptLevel, Options};
+use bitsmith_emit::{
+    AutomaticEngine, DebugInfo, Engine, Error, FileType, LlvmEngine, NativeEngine, OptLevel,
+    Options,
+};
 use goblin::elf::Elf;
 
 use crate::support::{LLVM, assert_mentions, bitcode, emit, unoptimised};
@@ -52,10 +55,22 @@ fn what_is_unsupported_is_named_with_its_function() {
         ("define void @culprit() naked { unreachable }", "naked"),
         (r#"define void @culprit() "patchable-function-entry"="2" { ret void }"#, "patchable"),
         (r#"define void @culprit() "target-features"="+soft-float" { ret void }"#, "soft-float"),
-        (r#"define void @culprit(<8 x float> %wide) "target-features"="+avx" { ret void }"#, "256 bits"),
-        ("define i8 @culprit(ptr addrspace(256) %at) { %byte = load i8, ptr addrspace(256) %at ret i8 %byte }", "256"),
-        ("define i32 @culprit(ptr %at) { %old = load atomic i32, ptr %at seq_cst, align 1 ret i32 %old }", "misaligned"),
-        ("declare void @llvm.x86.avx.vzeroall() define void @culprit() { call void @llvm.x86.avx.vzeroall() ret void }", "vzeroall"),
+        (
+            r#"define void @culprit(<8 x float> %wide) "target-features"="+avx" { ret void }"#,
+            "256 bits",
+        ),
+        (
+            "define i8 @culprit(ptr addrspace(256) %at) { %byte = load i8, ptr addrspace(256) %at ret i8 %byte }",
+            "256",
+        ),
+        (
+            "define i32 @culprit(ptr %at) { %old = load atomic i32, ptr %at seq_cst, align 1 ret i32 %old }",
+            "misaligned",
+        ),
+        (
+            "declare void @llvm.x86.avx.vzeroall() define void @culprit() { call void @llvm.x86.avx.vzeroall() ret void }",
+            "vzeroall",
+        ),
         (
             r#"declare i1 @llvm.type.test(ptr, metadata)
                define i1 @culprit(ptr %at) { %fits = call i1 @llvm.type.test(ptr %at, metadata !"T") ret i1 %fits }"#,
@@ -73,9 +88,18 @@ fn whole_modules_are_refused() {
     assert_mentions(refusal(r#"module asm "nop""#, &unoptimised()), "module-level assembly");
     assert_mentions(refusal(r#"target triple = "aarch64-linux-gnu""#, &unoptimised()), "aarch64");
     assert_mentions(refusal(r#"target triple = "x86_64-apple-macos""#, &unoptimised()), "apple");
-    assert_mentions(refusal(r#"!llvm.module.flags = !{!0} !0 = !{i32 1, !"Code Model", i32 4}"#, &unoptimised()), "code model");
+    assert_mentions(
+        refusal(
+            r#"!llvm.module.flags = !{!0} !0 = !{i32 1, !"Code Model", i32 4}"#,
+            &unoptimised(),
+        ),
+        "code model",
+    );
     assert_mentions(refusal(WITH_VARIABLES, &unoptimised()), "--debug-info lines");
-    assert_mentions(refusal(ANSWER, &Options { file_type: FileType::Assembly, ..unoptimised() }), "assembly");
+    assert_mentions(
+        refusal(ANSWER, &Options { file_type: FileType::Assembly, ..unoptimised() }),
+        "assembly",
+    );
 }
 
 /// LLVM's parser lets these through, and leaves them to its verifier.
@@ -113,13 +137,15 @@ fn the_automatic_engine_needs_llvm_only_to_fall_back() {
     let empty = tempfile::tempdir().unwrap();
     let absent = LlvmEngine::new().with_llvm(empty.path());
     emit(&AutomaticEngine::new(&absent), &bitcode(ANSWER), &unoptimised()).unwrap();
-    let error = emit(&AutomaticEngine::new(&absent), &bitcode(ASSEMBLY), &unoptimised()).unwrap_err();
+    let error =
+        emit(&AutomaticEngine::new(&absent), &bitcode(ASSEMBLY), &unoptimised()).unwrap_err();
     assert_mentions(&error, "inline assembly");
     assert_mentions(&error, "no libLLVM");
 }
 
 fn both_engines_keep_the_debug_info_asked_for() {
-    let (native, llvm): (&dyn bitsmith_emit::Emitter, &dyn bitsmith_emit::Emitter) = (&NativeEngine, &*LLVM);
+    let (native, llvm): (&dyn bitsmith_emit::Emitter, &dyn bitsmith_emit::Emitter) =
+        (&NativeEngine, &*LLVM);
     let cases = [
         (llvm, DebugInfo::Full, true, true),
         (llvm, DebugInfo::Lines, true, false),
@@ -128,9 +154,17 @@ fn both_engines_keep_the_debug_info_asked_for() {
         (native, DebugInfo::None, false, false),
     ];
     for (engine, debug_info, has_lines, has_variables) in cases {
-        let object = emit(engine, &bitcode(WITH_VARIABLES), &Options { debug_info, ..unoptimised() }).unwrap().bytes;
+        let object =
+            emit(engine, &bitcode(WITH_VARIABLES), &Options { debug_info, ..unoptimised() })
+                .unwrap()
+                .bytes;
         let elf = Elf::parse(&object).unwrap();
-        assert_eq!(elf.section_headers.iter().any(|section| &elf.shdr_strtab[section.sh_name] == ".debug_line"), has_lines);
+        assert_eq!(
+            elf.section_headers
+                .iter()
+                .any(|section| &elf.shdr_strtab[section.sh_name] == ".debug_line"),
+            has_lines
+        );
         assert_eq!(object.windows(8).any(|bytes| bytes == b"telltale"), has_variables);
     }
 }

@@ -23,7 +23,8 @@ pub fn unoptimised() -> Options {
 #[track_caller]
 pub fn bitcode(text: &str) -> Vec<u8> {
     let header = "target triple = \"x86_64-unknown-linux-gnu\"";
-    let text = if text.contains("target triple") { text.to_owned() } else { format!("{header} {text}") };
+    let text =
+        if text.contains("target triple") { text.to_owned() } else { format!("{header} {text}") };
     LLVM.assemble(text.as_bytes()).unwrap()
 }
 

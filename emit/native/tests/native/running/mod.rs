@@ -52,14 +52,22 @@ impl Workshop {
     fn link_and_try(&self, arguments: &[&str], input: &[u8]) -> Output {
         self.tool("cc", &[arguments, &["-lm", "-lpthread", "-ldl", "-o", "program"]].concat());
         self.write("input", input);
-        Command::new(self.path("program")).stdin(File::open(self.path("input")).unwrap()).output().unwrap()
+        Command::new(self.path("program"))
+            .stdin(File::open(self.path("input")).unwrap())
+            .output()
+            .unwrap()
     }
 
     /// The same for a program that must succeed.
     #[track_caller]
     fn link_and_run(&self, arguments: &[&str], input: &[u8]) -> Vec<u8> {
         let output = self.link_and_try(arguments, input);
-        assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{}: {}",
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
+        );
         output.stdout
     }
 }

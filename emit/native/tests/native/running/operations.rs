@@ -78,8 +78,17 @@ impl Suite {
     }
 
     /// Declares an intrinsic, and gives the text of a call.
-    fn call(&mut self, name: &str, overloads: &[Ty], result: impl ToString, arguments: &[(Ty, &str)]) -> String {
-        let name = overloads.iter().fold(format!("{} @llvm.{name}", result.to_string()), |name, ty| name + "." + &ty.suffix());
+    fn call(
+        &mut self,
+        name: &str,
+        overloads: &[Ty],
+        result: impl ToString,
+        arguments: &[(Ty, &str)],
+    ) -> String {
+        let name =
+            overloads.iter().fold(format!("{} @llvm.{name}", result.to_string()), |name, ty| {
+                name + "." + &ty.suffix()
+            });
         let types: Vec<_> = arguments.iter().map(|(ty, _)| ty.to_string()).collect();
         let values: Vec<_> = arguments.iter().map(|(ty, value)| format!("{ty} {value}")).collect();
         self.declarations.insert(format!("declare {name}({})\n", types.join(", ")));
@@ -94,7 +103,8 @@ impl Suite {
 
     fn check(self) {
         let table: Vec<_> = (0..self.cases.len()).map(|number| format!("ptr @f{number}")).collect();
-        let table = format!("@operations = constant [{} x ptr] [{}]\n", table.len(), table.join(", "));
+        let table =
+            format!("@operations = constant [{} x ptr] [{}]\n", table.len(), table.join(", "));
         let text = [self.text, table, self.declarations.into_iter().collect()].concat();
 
         let (mut rng, mut input) = (Rng::with_seed(1), Vec::new());
@@ -123,7 +133,8 @@ impl Suite {
         for (index, (record, (ours, theirs))) in records.enumerate() {
             if ours != theirs && last_wrong.replace(index / SAMPLES) != Some(index / SAMPLES) {
                 let operands: Vec<_> = record[4..].chunks(ROOM).map(hexadecimal).collect();
-                let (body, ours, theirs) = (&self.cases[index / SAMPLES].0, hexadecimal(ours), hexadecimal(theirs));
+                let (body, ours, theirs) =
+                    (&self.cases[index / SAMPLES].0, hexadecimal(ours), hexadecimal(theirs));
                 writeln!(report, "{body}\n  on {operands:?} gives {ours}, not {theirs}").unwrap();
             }
         }
@@ -170,13 +181,24 @@ fn integer_arithmetic_with_constants() {
             let spare = 64u32.saturating_sub(ty.bits);
             let constant = constant << spare >> spare;
             for op in ["add", "sub", "mul", "and", "or", "xor"] {
-                suite.add(&[ty], ty, format!("%t = {op} {ty} {constant}, %a\n%r = {op} {ty} %t, {constant}"));
+                suite.add(
+                    &[ty],
+                    ty,
+                    format!("%t = {op} {ty} {constant}, %a\n%r = {op} {ty} %t, {constant}"),
+                );
             }
-            suite.add(&[ty], ty, format!("%t = mul {ty} {constant}, 5\n%u = lshr {ty} %t, 1\n%r = add {ty} %u, %a"));
+            suite.add(
+                &[ty],
+                ty,
+                format!("%t = mul {ty} {constant}, 5\n%u = lshr {ty} %t, 1\n%r = add {ty} %u, %a"),
+            );
             suite.add(&[ty], int(1), format!("%r = icmp slt {ty} %a, {constant}"));
             suite.add(&[ty], int(1), format!("%r = icmp ugt {ty} {constant}, %a"));
         }
-        for count in [0, 1, 31, 32, 63, 64, 65, 128, ty.bits - 1].into_iter().filter(|&count| count < ty.bits) {
+        for count in [0, 1, 31, 32, 63, 64, 65, 128, ty.bits - 1]
+            .into_iter()
+            .filter(|&count| count < ty.bits)
+        {
             for op in ["shl", "lshr", "ashr"] {
                 suite.add(&[ty], ty, format!("%r = {op} {ty} %a, {count}"));
             }
@@ -191,9 +213,16 @@ fn integer_comparisons_and_casts() {
         for predicate in ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"] {
             suite.add(&[ty, ty], ty.with_bits(1), format!("%r = icmp {predicate} {ty} %a, %b"));
         }
-        for bits in [1, 8, 13, 32, 64, 100, 256].into_iter().filter(|&bits| bits != ty.bits && bits * ty.lanes <= 512) {
+        for bits in [1, 8, 13, 32, 64, 100, 256]
+            .into_iter()
+            .filter(|&bits| bits != ty.bits && bits * ty.lanes <= 512)
+        {
             for op in if bits < ty.bits { &["trunc"][..] } else { &["zext", "sext"] } {
-                suite.add(&[ty], ty.with_bits(bits), format!("%r = {op} {ty} %a to {}", ty.with_bits(bits)));
+                suite.add(
+                    &[ty],
+                    ty.with_bits(bits),
+                    format!("%r = {op} {ty} %a to {}", ty.with_bits(bits)),
+                );
             }
         }
     }
@@ -205,7 +234,9 @@ fn integer_intrinsics() {
     for ty in INTEGERS {
         let (both, flags) = ([(ty, "%a"), (ty, "%b")], ty.with_bits(1));
         ["ctpop", "bitreverse"].iter().for_each(|name| suite.add_intrinsic(name, ty, 1));
-        ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"].iter().for_each(|name| suite.add_intrinsic(name, ty, 2));
+        ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]
+            .iter()
+            .for_each(|name| suite.add_intrinsic(name, ty, 2));
         ["fshl", "fshr"].iter().for_each(|name| suite.add_intrinsic(name, ty, 3));
         if ty.bits % 16 == 0 {
             suite.add_intrinsic("bswap", ty, 1);
@@ -230,7 +261,11 @@ fn integer_intrinsics() {
             let pair = format!("{{{ty}, {flags}}}");
             let call = suite.call(&format!("{op}.with.overflow"), &[ty], &pair, &both);
             for (index, result) in [ty, flags].into_iter().enumerate() {
-                suite.add(&[ty, ty], result, format!("%p = {call}\n%r = extractvalue {pair} %p, {index}"));
+                suite.add(
+                    &[ty, ty],
+                    result,
+                    format!("%p = {call}\n%r = extractvalue {pair} %p, {index}"),
+                );
             }
         }
     }
@@ -245,10 +280,16 @@ fn float_arithmetic() {
             suite.add(&[ty, ty], ty, format!("%r = {op} {ty} %a, %b"));
         }
         suite.add(&[ty], ty, format!("%r = fneg {ty} %a"));
-        for predicate in "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split(' ') {
+        for predicate in
+            "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split(' ')
+        {
             let compare = format!("fcmp {predicate} {ty} %a, %b");
             suite.add(&[ty, ty], flags, format!("%r = {compare}"));
-            suite.add(&[ty, ty, ty], ty, format!("%t = {compare}\n%r = select {flags} %t, {ty} %c, {ty} %b"));
+            suite.add(
+                &[ty, ty, ty],
+                ty,
+                format!("%t = {compare}\n%r = select {flags} %t, {ty} %c, {ty} %b"),
+            );
         }
     }
     suite.check();
@@ -259,17 +300,21 @@ fn float_conversions() {
     suite.add(&[float(BFLOAT)], float(DOUBLE), "%r = fpext bfloat %a to double");
     for ty in FLOATS {
         for other in FLOATS.into_iter().filter(|other| other.lanes == 0 && other.bits != ty.bits) {
-            let (op, other) = (if other.bits < ty.bits { "fptrunc" } else { "fpext" }, other.times(ty.lanes));
+            let (op, other) =
+                (if other.bits < ty.bits { "fptrunc" } else { "fpext" }, other.times(ty.lanes));
             if other.lanes == 0 || other.bits <= 64 {
                 suite.add(&[ty], other, format!("%r = {op} {ty} %a to {other}"));
             }
         }
-        for bits in [1, 8, 17, 32, 63, 64, 100, 128].into_iter().filter(|&bits| bits <= 64 || ty.lanes == 0) {
+        for bits in
+            [1, 8, 17, 32, 63, 64, 100, 128].into_iter().filter(|&bits| bits <= 64 || ty.lanes == 0)
+        {
             let integer = ty.with_bits(bits);
             for sign in ['s', 'u'] {
                 suite.add(&[integer], ty, format!("%r = {sign}itofp {integer} %a to {ty}"));
                 // This goes through the plain conversion, which alone would be poison out of range.
-                let call = suite.call(&format!("fpto{sign}i.sat"), &[integer, ty], integer, &[(ty, "%a")]);
+                let call =
+                    suite.call(&format!("fpto{sign}i.sat"), &[integer, ty], integer, &[(ty, "%a")]);
                 suite.add(&[ty], integer, format!("%r = {call}"));
             }
         }
@@ -280,7 +325,9 @@ fn float_conversions() {
 fn float_intrinsics() {
     let mut suite = Suite::default();
     for ty in FLOATS {
-        ["fabs", "sqrt", "floor", "ceil", "trunc", "round", "rint"].iter().for_each(|name| suite.add_intrinsic(name, ty, 1));
+        ["fabs", "sqrt", "floor", "ceil", "trunc", "round", "rint"]
+            .iter()
+            .for_each(|name| suite.add_intrinsic(name, ty, 1));
         suite.add_intrinsic("copysign", ty, 2);
         if matches!(ty.format, Some(FLOAT | DOUBLE)) {
             ["minimum", "maximum", "pow"].iter().for_each(|name| suite.add_intrinsic(name, ty, 2));
@@ -292,7 +339,12 @@ fn float_intrinsics() {
             suite.add(&[ty, ty], ty, format!("%t = {call}\n%r = fadd {ty} %t, zeroinitializer"));
         }
         for mask in (0..10).map(|bit| 1 << bit).chain([0x207, 0x1f8]) {
-            let call = suite.call("is.fpclass", &[ty], ty.with_bits(1), &[(ty, "%a"), (int(32), &mask.to_string())]);
+            let call = suite.call(
+                "is.fpclass",
+                &[ty],
+                ty.with_bits(1),
+                &[(ty, "%a"), (int(32), &mask.to_string())],
+            );
             suite.add(&[ty], ty.with_bits(1), format!("%r = {call}"));
         }
         if ty.lanes == 0 {
@@ -309,13 +361,26 @@ fn vector_lanes() {
     let (mut suite, mut rng) = (Suite::default(), Rng::with_seed(2));
     for ty in INTEGERS.into_iter().chain(FLOATS).filter(|ty| ty.lanes > 0) {
         let (lane, whole, lanes) = (ty.times(0), int(ty.bits * ty.lanes), ty.lanes);
-        for index in [format!("%n = urem i8 %c, {lanes}"), format!("%n = add i8 0, {}", lanes - 1)] {
-            suite.add(&[ty, lane, int(8)], lane, format!("{index}\n%r = extractelement {ty} %a, i8 %n"));
-            suite.add(&[ty, lane, int(8)], ty, format!("{index}\n%r = insertelement {ty} %a, {lane} %b, i8 %n"));
+        for index in [format!("%n = urem i8 %c, {lanes}"), format!("%n = add i8 0, {}", lanes - 1)]
+        {
+            suite.add(
+                &[ty, lane, int(8)],
+                lane,
+                format!("{index}\n%r = extractelement {ty} %a, i8 %n"),
+            );
+            suite.add(
+                &[ty, lane, int(8)],
+                ty,
+                format!("{index}\n%r = insertelement {ty} %a, {lane} %b, i8 %n"),
+            );
         }
         for length in [1, 3, 8] {
-            let mask: Vec<_> = (0..length).map(|_| format!("i32 {}", rng.u32(..2 * lanes))).collect();
-            let body = format!("%r = shufflevector {ty} %a, {ty} %b, <{length} x i32> <{}>", mask.join(", "));
+            let mask: Vec<_> =
+                (0..length).map(|_| format!("i32 {}", rng.u32(..2 * lanes))).collect();
+            let body = format!(
+                "%r = shufflevector {ty} %a, {ty} %b, <{length} x i32> <{}>",
+                mask.join(", ")
+            );
             suite.add(&[ty, ty], ty.times(length), body);
         }
         suite.add(&[ty], whole, format!("%r = bitcast {ty} %a to {whole}"));
@@ -338,8 +403,14 @@ fn vector_lanes() {
 fn odd_loads_and_stores() {
     let (mut suite, memory) = (Suite::default(), int(512));
     for ty in INTEGERS.into_iter().chain(FLOATS).filter(|ty| ty.bits * ty.lanes.max(1) % 8 == 0) {
-        let store = format!("%at = getelementptr i8, ptr %b.at, i64 3\nstore volatile {ty} %a, ptr %at, align 1");
-        suite.add(&[ty, memory], memory, format!("{store}\n%r = load volatile {memory}, ptr %b.at"));
+        let store = format!(
+            "%at = getelementptr i8, ptr %b.at, i64 3\nstore volatile {ty} %a, ptr %at, align 1"
+        );
+        suite.add(
+            &[ty, memory],
+            memory,
+            format!("{store}\n%r = load volatile {memory}, ptr %b.at"),
+        );
         suite.add(&[ty, memory], ty, format!("{store}\n%r = load volatile {ty}, ptr %at, align 1"));
     }
     suite.check();

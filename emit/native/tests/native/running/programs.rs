@@ -34,7 +34,9 @@ fn compare(suffix: &str, run: impl Fn(&Workshop) -> Vec<u8>) {
 }
 
 fn programs_work_as_executables() {
-    compare(AS_EXECUTABLE, |workshop| workshop.link_and_run(&["-pie", "-Wl,--gc-sections", "program.o"], &[]));
+    compare(AS_EXECUTABLE, |workshop| {
+        workshop.link_and_run(&["-pie", "-Wl,--gc-sections", "program.o"], &[])
+    });
     compare(AS_EXECUTABLE, |workshop| workshop.link_and_run(&["-no-pie", "program.o"], &[]));
 }
 
@@ -55,7 +57,10 @@ fn a_smashed_stack_is_noticed() {
           ret i32 0
         }";
     workshop.write("program.o", native_object(text));
-    assert_mentions(String::from_utf8_lossy(&workshop.link_and_try(&["program.o"], &[]).stderr), "stack smashing");
+    assert_mentions(
+        String::from_utf8_lossy(&workshop.link_and_try(&["program.o"], &[]).stderr),
+        "stack smashing",
+    );
 }
 
 /// The frame is never used, so only a probe can fault.
@@ -75,7 +80,9 @@ fn a_large_frame_hits_the_guard_page() {
         }";
     workshop.write("driver.c", driver);
     for (attribute, signal) in [("", None), (r#""probe-stack"="inline-asm""#, Some(SIGSEGV))] {
-        let text = format!("define ptr @large(ptr %unused) {attribute} {{ %frame = alloca [4000000 x i8] ret ptr %frame }}");
+        let text = format!(
+            "define ptr @large(ptr %unused) {attribute} {{ %frame = alloca [4000000 x i8] ret ptr %frame }}"
+        );
         workshop.write("large.o", native_object(&text));
         assert_eq!(workshop.link_and_try(&["driver.c", "large.o"], &[]).status.signal(), signal);
     }
@@ -87,11 +94,24 @@ fn rust_unwinds_and_finds_its_lines() {
     workshop.write("driver.c", "void run(void); int main(void) { run(); }");
     for level in ["-Copt-level=0", "-Copt-level=2"] {
         let flags = ["--edition=2024", "--crate-type=staticlib", "-Ccodegen-units=1", "-g", level];
-        workshop.tool("rustc", &[&flags[..], &["--emit=llvm-bc=in.bc,link=library.a", "unwinding.rs"]].concat());
+        workshop.tool(
+            "rustc",
+            &[&flags[..], &["--emit=llvm-bc=in.bc,link=library.a", "unwinding.rs"]].concat(),
+        );
         let options = Options { debug_info: DebugInfo::Lines, ..unoptimised() };
-        workshop.write("ours.o", emit(&NativeEngine, &fs::read(workshop.path("in.bc")).unwrap(), &options).unwrap().bytes);
+        workshop.write(
+            "ours.o",
+            emit(&NativeEngine, &fs::read(workshop.path("in.bc")).unwrap(), &options)
+                .unwrap()
+                .bytes,
+        );
         let [ours, theirs] = [&["driver.c", "ours.o", "library.a"][..], &["driver.c", "library.a"]]
-            .map(|inputs| String::from_utf8(workshop.link_and_run(&[inputs, &["-Wl,--gc-sections"]].concat(), &[])).unwrap());
+            .map(|inputs| {
+                String::from_utf8(
+                    workshop.link_and_run(&[inputs, &["-Wl,--gc-sections"]].concat(), &[]),
+                )
+                .unwrap()
+            });
         assert_eq!(theirs.matches("line ").count(), 2, "{theirs}");
         assert_eq!(ours, theirs);
     }

@@ -63,7 +63,9 @@ const DRIVER: &str = "
 
 /// A caller passes values from `@source`; its callee copies them to `@sink` and returns one more.
 fn generate(number: usize, rng: &mut Rng, callers: &mut String, callees: &mut String) -> String {
-    let at = |base: &str, index: usize| format!("ptr getelementptr (i8, ptr @{base}, i64 {})", index * ROOM);
+    let at = |base: &str, index: usize| {
+        format!("ptr getelementptr (i8, ptr @{base}, i64 {})", index * ROOM)
+    };
     let (convention, result) = (["", "fastcc"][rng.usize(..2)], TYPES[rng.usize(..TYPES.len())].0);
     let (mut parameters, mut loads, mut stores) = (Vec::new(), String::new(), String::new());
     for index in 0..rng.usize(..=MOST_PARAMETERS) {
@@ -73,15 +75,25 @@ fn generate(number: usize, rng: &mut Rng, callers: &mut String, callees: &mut St
         if rng.u8(..8) == 0 {
             let align = [8, 16, 64][rng.usize(..3)];
             parameters.push(format!("ptr byval({ty}) align {align} %p{index}"));
-            writeln!(loads, "%p{index} = getelementptr i8, {}, i64 0", at("source", index)).unwrap();
-            writeln!(stores, "%v{index} = load {ty}, ptr %p{index}, align 1\nstore {ty} %v{index}, {}", at("sink", index)).unwrap();
+            writeln!(loads, "%p{index} = getelementptr i8, {}, i64 0", at("source", index))
+                .unwrap();
+            writeln!(
+                stores,
+                "%v{index} = load {ty}, ptr %p{index}, align 1\nstore {ty} %v{index}, {}",
+                at("sink", index)
+            )
+            .unwrap();
         } else {
             let mark = marks[rng.usize(..marks.len())];
             parameters.push(format!("{ty} {mark} %p{index}"));
             writeln!(loads, "%p{index} = load {ty}, {}", at("source", index)).unwrap();
             // LLVM counts on the extension, if it has been promised.
             match mark.chars().next() {
-                Some(sign) => writeln!(stores, "%v{index} = {sign}ext {ty} %p{index} to i32\nstore i32 %v{index}, {}", at("sink", index)),
+                Some(sign) => writeln!(
+                    stores,
+                    "%v{index} = {sign}ext {ty} %p{index} to i32\nstore i32 %v{index}, {}",
+                    at("sink", index)
+                ),
                 None => writeln!(stores, "store {ty} %p{index}, {}", at("sink", index)),
             }
             .unwrap();
@@ -89,20 +101,30 @@ fn generate(number: usize, rng: &mut Rng, callers: &mut String, callees: &mut St
     }
     let signature = format!("{convention} {result} @callee{number}({})", parameters.join(", "));
     let (from, to) = (at("source", MOST_PARAMETERS), at("sink", MOST_PARAMETERS));
-    writeln!(callees, "define {signature} {{\n{stores}%r = load {result}, {from}\nret {result} %r\n}}").unwrap();
+    writeln!(
+        callees,
+        "define {signature} {{\n{stores}%r = load {result}, {from}\nret {result} %r\n}}"
+    )
+    .unwrap();
     writeln!(callers, "declare {signature}\ndefine void @caller{number}() {{").unwrap();
-    writeln!(callers, "{loads}%r = call {signature}\nstore {result} %r, {to}\nret void\n}}").unwrap();
+    writeln!(callers, "{loads}%r = call {signature}\nstore {result} %r, {to}\nret void\n}}")
+        .unwrap();
     signature
 }
 
 fn generated_signatures_agree_with_llvm() {
-    let mut callees = String::from("@source = external global i8, align 64\n@sink = external global i8, align 64\n");
+    let mut callees = String::from(
+        "@source = external global i8, align 64\n@sink = external global i8, align 64\n",
+    );
     let (mut callers, mut rng) = (callees.clone(), Rng::with_seed(3));
-    let signatures: Vec<_> = (0..SIGNATURES).map(|number| generate(number, &mut rng, &mut callers, &mut callees)).collect();
+    let signatures: Vec<_> = (0..SIGNATURES)
+        .map(|number| generate(number, &mut rng, &mut callers, &mut callees))
+        .collect();
     let table: Vec<_> = (0..SIGNATURES).map(|number| format!("ptr @caller{number}")).collect();
     writeln!(callers, "@callers = constant [{SIGNATURES} x ptr] [{}]", table.join(", ")).unwrap();
 
-    let (workshop, callers, callees) = (Workshop::new(), both_objects(&callers), both_objects(&callees));
+    let (workshop, callers, callees) =
+        (Workshop::new(), both_objects(&callers), both_objects(&callees));
     workshop.write("driver.c", DRIVER);
     let run = |caller: usize, callee: usize| {
         workshop.write("callers.o", &callers[caller]);
@@ -111,10 +133,15 @@ fn generated_signatures_agree_with_llvm() {
     };
     let expected = run(1, 1);
     for (direction, output) in [("to LLVM", run(0, 1)), ("from LLVM", run(1, 0))] {
-        let records = output.chunks(expected.len() / SIGNATURES).zip(expected.chunks(expected.len() / SIGNATURES));
+        let records = output
+            .chunks(expected.len() / SIGNATURES)
+            .zip(expected.chunks(expected.len() / SIGNATURES));
         assert_eq!(output.len(), expected.len());
         for (signature, (record, expected)) in signatures.iter().zip(records) {
-            let wrong = record.chunks(ROOM).zip(expected.chunks(ROOM)).position(|(one, other)| one != other);
+            let wrong = record
+                .chunks(ROOM)
+                .zip(expected.chunks(ROOM))
+                .position(|(one, other)| one != other);
             assert_eq!(wrong, None, "this value is lost in a call {direction} of {signature}");
         }
     }
@@ -125,5 +152,8 @@ fn calls_agree_with_the_c_compiler() {
     workshop.write("ours.o", native_object(include_str!("../programs/with-c.ll")));
     workshop.write("theirs.c", include_str!("../programs/with-c.c"));
     let output = workshop.link_and_run(&["-O2", "theirs.c", "ours.o"], &[]);
-    assert_eq!(String::from_utf8_lossy(&output), "-3 200 7 8 9 5 1.5 2.5\n10 20 30\n1 2.5 three 4.5 5 6 7 8 9.5\n119.5\n");
+    assert_eq!(
+        String::from_utf8_lossy(&output),
+        "-3 200 7 8 9 5 1.5 2.5\n10 20 30\n1 2.5 three 4.5 5 6 7 8 9.5\n119.5\n"
+    );
 }

@@ -53,7 +53,11 @@ impl Ty {
 
     /// The type in which it is kept in memory. A lane of an odd width has junk above it there.
     pub fn stored(self) -> Self {
-        if self.format.is_some() { self } else { self.with_bits(self.bits.next_power_of_two().max(8)) }
+        if self.format.is_some() {
+            self
+        } else {
+            self.with_bits(self.bits.next_power_of_two().max(8))
+        }
     }
 
     /// How the name of an intrinsic spells it.
@@ -71,7 +75,10 @@ impl Ty {
     pub fn splat(self, lane: impl fmt::Display) -> String {
         match self.lanes {
             0 => lane.to_string(),
-            lanes => format!("<{}>", vec![format!("{} {lane}", self.times(0)); lanes as usize].join(", ")),
+            lanes => format!(
+                "<{}>",
+                vec![format!("{} {lane}", self.times(0)); lanes as usize].join(", ")
+            ),
         }
     }
 
@@ -79,9 +86,12 @@ impl Ty {
     pub fn sample(self, rng: &mut Rng) -> Vec<u8> {
         let mut bytes = Vec::new();
         for _ in 0..self.lanes.max(1) {
-            let mut bits = self.format.map_or_else(|| integer_bits(self.bits, rng), |format| float_bits(format, rng));
+            let mut bits = match self.format { None => integer_bits(self.bits, rng), Some(format) => float_bits(format, rng) };
             bits.resize_with(self.stored().bits as usize, || rng.bool());
-            bytes.extend(bits.chunks(8).map(|byte| byte.iter().rev().fold(0, |sum, &bit| sum << 1 | u8::from(bit))));
+            bytes.extend(
+                bits.chunks(8)
+                    .map(|byte| byte.iter().rev().fold(0, |sum, &bit| sum << 1 | u8::from(bit))),
+            );
         }
         bytes
     }
@@ -98,7 +108,17 @@ fn integer_bits(width: u32, rng: &mut Rng) -> Vec<bool> {
 fn float_bits(format @ Format(_, width, exponent_width): Format, rng: &mut Rng) -> Vec<bool> {
     let (top, bias) = ((1 << exponent_width) - 1, (1u32 << (exponent_width - 1)) - 1);
     let near_integers = [0, 1, 7, 8, 15, 31, 32, 62, 63, 64, 126, 127].map(|power| bias + power);
-    let exponents = [0, 1, top, top - 1, bias - 1, bias, bias + rng.u32(..12), rng.u32(..top), near_integers[rng.usize(..12)]];
+    let exponents = [
+        0,
+        1,
+        top,
+        top - 1,
+        bias - 1,
+        bias,
+        bias + rng.u32(..12),
+        rng.u32(..top),
+        near_integers[rng.usize(..12)],
+    ];
     let exponent = exponents[rng.usize(..exponents.len())].min(top);
     let mut bits = integer_bits(width - 1 - exponent_width - u32::from(format == EXTENDED), rng);
     // What becomes of a signalling NaN is not specified.
