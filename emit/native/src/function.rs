@@ -8,7 +8,7 @@ use crate::allocate::Allocation;
 use crate::image::Chunk;
 use crate::lir::Code;
 use crate::lower::{self, block_label};
-use crate::module::{Context, is_defined_here};
+use crate::module::{Context, check_attachments, is_defined_here};
 use crate::tables::FunctionLines;
 use crate::target::MachineCode;
 
@@ -61,6 +61,7 @@ impl Workspace {
         taken_blocks: &[(GlobalId, BlockId)],
     ) -> Result<CompiledFunction> {
         let Self { lowering, code, allocation, machine_code } = self;
+        check_attachments(context.view, &function.body.function_attachments)?;
         lower::lower(context, function, lowering, code)?;
         allocation.compute(code, context.target.registers())?;
         context.target.generate(code, allocation, machine_code);

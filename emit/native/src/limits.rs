@@ -1,6 +1,8 @@
 //! Caps that keep a hostile module from exhausting time, memory or the stack.
 
-/// The registers that one value may take: an integer of 65,536 bits, say.
+/// The width of an integer. Multiplying takes code that grows with its square.
+pub const INTEGER_BITS: u32 = 1 << 14;
+/// The registers that a vector or an aggregate may take.
 pub const VALUE_PARTS: usize = 1 << 10;
 /// How deeply types and constants may nest.
 pub const NESTING: usize = 200;

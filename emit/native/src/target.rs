@@ -1,6 +1,6 @@
 //! What the shared parts of the compiler need from an architecture and its ABI.
 
-use bitsmith_bitcode::ir::InstructionId;
+use bitsmith_bitcode::ir::{CallingConvention, InstructionId};
 use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 
 use crate::Result;
@@ -26,7 +26,7 @@ pub trait Target: Sync {
     fn place_arguments(&self, pieces: &mut [Piece]) -> ArgumentUse;
 
     /// Places results. If they do not fit, the caller passes room for them ahead of its arguments.
-    fn place_results(&self, pieces: &mut [Piece]) -> bool;
+    fn place_results(&self, pieces: &mut [Piece], convention: CallingConvention) -> bool;
 
     /// Where a function that was given room for its results returns the address of that room.
     fn result_address_register(&self) -> Option<Register>;

@@ -8,6 +8,7 @@ mod emit;
 mod judge;
 mod linking;
 mod llvm_ir;
+mod native;
 mod repair;
 mod round_trip;
 
@@ -30,6 +31,7 @@ const GROUPS: &[(&str, Register)] = &[
     ("linking", linking::register),
     ("repair", repair::register),
     ("emit", emit::register),
+    ("native", native::register),
     ("llvm-ir", llvm_ir::register),
 ];
 

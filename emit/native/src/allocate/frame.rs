@@ -18,7 +18,11 @@ impl Allocation {
                 *offset = (depth as i32).wrapping_neg();
             }
         }
-        let size = (depth + code.outgoing.size).next_multiple_of(STACK_ALIGN.into());
+        // A dynamic alloca starts behind the arguments, so that place must be aligned too.
+        let size = [depth, code.outgoing.size]
+            .map(|part| part.next_multiple_of(STACK_ALIGN.into()))
+            .into_iter()
+            .sum::<u64>();
         if size.max(code.outgoing.align) > limits::FRAME_BYTES {
             unsupported!("a stack frame of {size} bytes");
         }

@@ -103,7 +103,9 @@ impl Lowering<'_> {
                     self.code.perform(Op::Line(id));
                 }
                 self.instruction(id, &body[id])?;
-                if self.code.instructions.len() > limits::FUNCTION_INSTRUCTIONS {
+                if self.code.instructions.len().max(self.buffers.parts.len())
+                    > limits::FUNCTION_INSTRUCTIONS
+                {
                     unsupported!("a function this large");
                 }
             }
@@ -197,7 +199,7 @@ impl Lowering<'_> {
 
             Call(ref call) => return self.call(id, call, None),
             VaArg { list, ty } => self.next_argument(list, ty)?,
-            Return { value } => return self.return_value(id, value),
+            Return { value } => return self.return_value(value),
             Invoke(ref invoke) => return self.invoke(id, invoke),
             LandingPad { ty, .. } => self.landing_pad(ty)?,
             Resume { exception } => return self.resume(exception),

@@ -10,7 +10,7 @@ use bitsmith_bitcode::Module;
 use bitsmith_bitcode::collections::Id;
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::{DataLayout, Layout, TypeLayouts};
-pub use support::check_global;
+pub use support::{check_attachments, check_global};
 
 use crate::error::{invalid, unsupported};
 use crate::lower::Intrinsic;

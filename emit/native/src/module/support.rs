@@ -30,6 +30,16 @@ const REFUSED_LISTS: [&str; 5] = [
     "llvm.embedded.objects",
 ];
 
+/// Metadata on a global that changes its section, or adds data to it.
+const REFUSED_ATTACHMENTS: [&str; 6] = [
+    "absolute_symbol",
+    "associated",
+    "elf_section_properties",
+    "exclude",
+    "func_sanitize",
+    "pcsections",
+];
+
 const SMALL_CODE_MODEL: u64 = 1;
 
 pub fn select_target(module: &Module) -> Result<&'static dyn Target> {
@@ -77,13 +87,7 @@ pub fn check_global(view: View<'_>, id: GlobalId, global: &Global) -> Result<()>
     if global.partition.as_ref().is_some_and(|partition| !partition.is_empty()) {
         unsupported!("partitions");
     }
-    for attachment in view.metadata.attachments.get(id) {
-        let kind = view.header().kinds.get(attachment.kind);
-        let refused = ["associated", "absolute_symbol", "exclude", "elf_section_properties"];
-        if let Some(kind) = kind.filter(|&kind| refused.iter().any(|refused| kind == refused)) {
-            unsupported!("the metadata !{kind}");
-        }
-    }
+    check_attachments(view, view.metadata.attachments.get(id))?;
     match &global.kind {
         GlobalKind::Variable(variable) if u64::from(variable.code_model) > SMALL_CODE_MODEL + 1 => {
             unsupported!("any code model but the small one");
@@ -102,6 +106,15 @@ pub fn check_global(view: View<'_>, id: GlobalId, global: &Global) -> Result<()>
         _ => {}
     }
     Ok(())
+}
+
+pub fn check_attachments(view: View<'_>, attachments: &[Attachment]) -> Result<()> {
+    let mut kinds =
+        attachments.iter().filter_map(|attachment| view.header().kinds.get(attachment.kind));
+    match kinds.find(|&kind| REFUSED_ATTACHMENTS.iter().any(|refused| kind == refused)) {
+        Some(kind) => unsupported!("the metadata !{kind}"),
+        None => Ok(()),
+    }
 }
 
 /// What `#pragma clang section` leaves on a variable.

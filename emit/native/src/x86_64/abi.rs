@@ -1,5 +1,7 @@
 //! The System V calling convention, as LLVM applies it to values that a front end has classified.
 
+use bitsmith_bitcode::ir::CallingConvention;
+
 use super::encoding::{Gpr, Xmm};
 use crate::allocate::{RegisterFile, RegisterPool};
 use crate::lir::{Register, StackArea, Width};
@@ -31,7 +33,6 @@ pub const VECTOR_ARGUMENTS: [Register; 8] = xmms![0, 1, 2, 3, 4, 5, 6, 7];
 /// C needs two of each. LLVM uses more for the larger aggregates of internal functions.
 const WORD_RESULTS: [Register; 3] = gprs![RAX, RDX, RCX];
 const VECTOR_RESULTS: [Register; 4] = xmms![0, 1, 2, 3];
-const FLOAT_RESULTS: usize = 2;
 const EXTENDED_RESULTS: usize = 2;
 
 /// The room that a piece takes on the stack.
@@ -76,7 +77,8 @@ pub fn place_arguments(pieces: &mut [Piece]) -> ArgumentUse {
     used
 }
 
-pub fn place_results(pieces: &mut [Piece]) -> Option<()> {
+pub fn place_results(pieces: &mut [Piece], convention: CallingConvention) -> Option<()> {
+    let is_fast = convention == CallingConvention::FAST;
     let mut words = WORD_RESULTS.into_iter();
     let mut vectors = VECTOR_RESULTS.into_iter().enumerate().peekable();
     let mut extended = 0..EXTENDED_RESULTS;
@@ -84,14 +86,21 @@ pub fn place_results(pieces: &mut [Piece]) -> Option<()> {
         piece.place = match piece.kind {
             PieceKind::Word => Placement::Register(words.next()?),
             PieceKind::WordPair => Placement::RegisterPair(words.next()?, words.next()?),
-            PieceKind::Vector | PieceKind::Float(Width::W16) => {
-                Placement::Register(vectors.next()?.1)
+            PieceKind::Vector => Placement::Register(vectors.next()?.1),
+            // For a third number, LLVM falls back on its rules for 32-bit x86.
+            PieceKind::Float(width) => {
+                let (registers, may_use_x87) = match (width, is_fast) {
+                    (Width::W32 | Width::W64, false) => (2, true),
+                    (Width::W32 | Width::W64, true) | (Width::W16, false) => (3, false),
+                    _ => (2, false),
+                };
+                match vectors.next_if(|&(index, _)| index < registers) {
+                    Some((_, register)) => Placement::Register(register),
+                    None => {
+                        extended.next().filter(|_| may_use_x87).map(|_| Placement::ExtendedStack)?
+                    }
+                }
             }
-            PieceKind::Float(width) => match vectors.next_if(|&(index, _)| index < FLOAT_RESULTS) {
-                Some((_, register)) => Placement::Register(register),
-                None if width == Width::W128 => return None,
-                None => extended.next().map(|_| Placement::ExtendedStack)?,
-            },
             PieceKind::Extended => extended.next().map(|_| Placement::ExtendedStack)?,
             PieceKind::Memory { .. } => return None,
         };

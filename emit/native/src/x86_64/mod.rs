@@ -5,7 +5,7 @@ mod encoding;
 mod generate;
 mod variadic;
 
-use bitsmith_bitcode::ir::Ordering;
+use bitsmith_bitcode::ir::{CallingConvention, Ordering};
 use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 use object::elf;
 
@@ -76,8 +76,8 @@ impl Target for SystemV {
         abi::place_arguments(pieces)
     }
 
-    fn place_results(&self, pieces: &mut [Piece]) -> bool {
-        abi::place_results(pieces).is_some()
+    fn place_results(&self, pieces: &mut [Piece], convention: CallingConvention) -> bool {
+        abi::place_results(pieces, convention).is_some()
     }
 
     fn result_address_register(&self) -> Option<Register> {

@@ -1,6 +1,6 @@
 //! The function's own side of its calls: parameters, further arguments and the result.
 
-use bitsmith_bitcode::ir::{self, CallingConvention, InstructionId, TailCall, TypeId, Value};
+use bitsmith_bitcode::ir::{CallingConvention, TypeId, Value};
 
 use super::pieces::{Cargo, Pieces, push_piece};
 use super::{Results, check_convention};
@@ -30,15 +30,23 @@ impl Lowering<'_> {
         let (global, target) = (self.function.global(), self.context.target);
         let convention =
             global.as_function().map_or(CallingConvention::C, |function| function.convention);
-        // Callers that LLVM compiled would expect more registers to survive.
-        if check_convention(convention)? && !global.linkage.is_local() {
-            unsupported!("defining a visible function with the convention {convention}");
+        check_convention(convention)?;
+        // Callers that LLVM compiled would expect more registers to survive. The optimiser makes a
+        // function cold only if it sees every caller.
+        let saves_more = match convention {
+            CallingConvention::COLD => !global.linkage.is_local(),
+            other => {
+                matches!(other, CallingConvention::PRESERVE_MOST | CallingConvention::PRESERVE_ALL)
+            }
+        };
+        if saves_more {
+            unsupported!("defining a function with the convention {convention}");
         }
         let Some(signature) = self.function.types.signature(self.function.body.signature()) else {
             invalid!("a function has no function type");
         };
         let attributes = self.context.call_attributes(global.attributes)?;
-        let results = self.plan_results(signature.result)?;
+        let results = self.plan_results(signature.result, convention)?;
 
         let mut pieces = Pieces::new();
         if results.are_in_memory {
@@ -87,18 +95,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    pub(in crate::lower) fn return_value(
-        &mut self,
-        id: InstructionId,
-        value: Option<Value>,
-    ) -> Result<()> {
-        let body = self.function.body;
-        if let Some(ir::Op::Call(call)) = body.previous(id).map(|previous| &body[previous].op)
-            && call.tail == Some(TailCall::Must)
-            && matches!(self.code.instructions.last().map(|last| last.op), Some(Op::Call(_)))
-        {
-            return Ok(());
-        }
+    pub(in crate::lower) fn return_value(&mut self, value: Option<Value>) -> Result<()> {
         let mut cargo = Cargo::new();
         match (value, self.own_call.results.shape) {
             (None, None) => {}

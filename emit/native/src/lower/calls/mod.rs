@@ -27,15 +27,16 @@ struct Results {
     are_in_memory: bool,
 }
 
-/// Accepts the conventions that pass values as C does. Says whether the callee saves more registers.
-fn check_convention(convention: CallingConvention) -> Result<bool> {
+/// Accepts the conventions that pass arguments as C does, and save at least the registers that it saves.
+fn check_convention(convention: CallingConvention) -> Result<()> {
+    use CallingConvention as Convention;
     match convention {
-        CallingConvention::C | CallingConvention::FAST | CallingConvention::X86_64_SYSV => {
-            Ok(false)
-        }
-        CallingConvention::COLD
-        | CallingConvention::PRESERVE_MOST
-        | CallingConvention::PRESERVE_ALL => Ok(true),
+        Convention::C
+        | Convention::FAST
+        | Convention::X86_64_SYSV
+        | Convention::COLD
+        | Convention::PRESERVE_MOST
+        | Convention::PRESERVE_ALL => Ok(()),
         _ => unsupported!("the calling convention {convention}"),
     }
 }
@@ -49,7 +50,9 @@ impl Lowering<'_> {
         handled: Option<CallEnding>,
     ) -> Result<()> {
         let mut declared = None;
-        let callee = match call.callee {
+        let (mut callee, mut address) =
+            (Callee::Register(self.context.target.callee_register()), None);
+        match call.callee {
             Value::Global(global) => match self.context.role(global) {
                 Role::Reserved(intrinsic) => return self.intrinsic(id, global, intrinsic, call),
                 Role::Near | Role::Far => {
@@ -58,9 +61,9 @@ impl Lowering<'_> {
                         .globals()
                         .get(global)
                         .filter(|global| global.value_type == call.signature);
-                    Ok(Callee::Global(global))
+                    callee = Callee::Global(global);
                 }
-                _ => Err(self.pointer(call.callee)?),
+                _ => address = Some(self.pointer(call.callee)?),
             },
             other
                 if let Some(ConstantKind::InlineAsm(assembly)) =
@@ -68,8 +71,8 @@ impl Lowering<'_> {
             {
                 return self.empty_assembly(id, call, assembly);
             }
-            other => Err(self.pointer(other)?),
-        };
+            other => address = Some(self.pointer(other)?),
+        }
         if let Some(bundle) = call.bundles.first() {
             let tag =
                 self.function.header().bundle_tags.get(bundle.tag).cloned().unwrap_or_default();
@@ -96,7 +99,7 @@ impl Lowering<'_> {
         ];
         self.code.returns_twice |= attributes.iter().any(|attributes| attributes.returns_twice);
         let is_tail = call.tail == Some(TailCall::Must);
-        let results = self.plan_results(signature.result)?;
+        let results = self.plan_results(signature.result, call.convention)?;
 
         let (mut pieces, mut cargo) = (Pieces::new(), Cargo::new());
         if results.are_in_memory {
@@ -116,11 +119,9 @@ impl Lowering<'_> {
         if used.stack.size > limits::FRAME_BYTES {
             unsupported!("arguments of {} bytes", used.stack.size);
         }
-        let callee = callee.unwrap_or_else(|address| {
-            let register = self.context.target.callee_register();
-            self.code.moves.push(Move { to: Operand::Fixed(register), from: address });
-            Callee::Register(register)
-        });
+        if let (Callee::Register(register), Some(from)) = (callee, address) {
+            self.code.moves.push(Move { to: Operand::Fixed(register), from });
+        }
         let ending =
             if is_tail { CallEnding::Tail } else { handled.unwrap_or(CallEnding::Ordinary) };
         self.code.call(Call {
@@ -143,12 +144,12 @@ impl Lowering<'_> {
     }
 
     #[inline]
-    fn plan_results(&mut self, ty: TypeId) -> Result<Results> {
+    fn plan_results(&mut self, ty: TypeId, convention: CallingConvention) -> Result<Results> {
         let mut results = Results::default();
         if !matches!(self.function.types[ty], Type::Void) {
             let shape = *results.shape.insert(self.shape(ty)?);
             self.push_shape(&mut results.pieces, shape)?;
-            if !self.context.target.place_results(&mut results.pieces) {
+            if !self.context.target.place_results(&mut results.pieces, convention) {
                 results.are_in_memory = true;
                 results.pieces.clear();
             }
@@ -267,7 +268,7 @@ impl Lowering<'_> {
         let Some(result) = result else { return Val::word(Operand::ZERO) };
         pieces.clear();
         push_scalar(&mut pieces, result, true);
-        target.place_results(&mut pieces);
+        target.place_results(&mut pieces, CallingConvention::C);
         let parts = self.receive(&pieces, self.code.moves.len());
         self.assemble(result, &parts)
     }

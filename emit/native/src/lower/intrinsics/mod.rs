@@ -2,6 +2,7 @@
 
 mod float;
 mod integer;
+mod masked;
 mod table;
 
 use bitsmith_bitcode::ir::{self, BinaryOp, ConstantKind, GlobalId, InstructionId, Predicate};
@@ -38,6 +39,9 @@ pub enum Intrinsic {
     Fill,
     FillInline,
     LoadRelative,
+    /// Of consecutive lanes, or through a vector of pointers.
+    MaskedLoad,
+    MaskedStore,
 
     StartList,
     CopyList,
@@ -152,6 +156,7 @@ impl Lowering<'_> {
                     }
                 }
             }
+            Intrinsic::MaskedStore => self.masked_store(&call.arguments)?,
             Intrinsic::StartList => {
                 self.word_arguments(call).and_then(|[list]| self.start_list(list))?
             }
@@ -212,6 +217,7 @@ impl Lowering<'_> {
             Intrinsic::CatchSelector => {
                 self.catch_selector(first()?).and_then(|selector| number(self, selector.into()))
             }
+            Intrinsic::MaskedLoad => self.masked_load(&call.arguments),
             Intrinsic::LoadRelative => {
                 let [base, offset] = self.word_arguments(call)?;
                 let entry = self.code.index(base, offset, 1);

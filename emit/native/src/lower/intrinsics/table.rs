@@ -72,6 +72,8 @@ impl Intrinsic {
             "memset" => Self::Fill,
             "memset.inline" => Self::FillInline,
             "load.relative" => Self::LoadRelative,
+            "masked.load" | "masked.gather" => Self::MaskedLoad,
+            "masked.store" | "masked.scatter" => Self::MaskedStore,
             "ptrmask" => Self::Combine(Combine::Binary(And)),
 
             "va_start" => Self::StartList,

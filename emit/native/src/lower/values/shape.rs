@@ -66,7 +66,7 @@ impl Scalar {
                 Self::WORD
             }
             Type::Integer { bits } | Type::Byte { bits } => {
-                if !(1..=64 * limits::VALUE_PARTS).contains(&(bits as usize)) {
+                if !(1..=limits::INTEGER_BITS).contains(&bits) {
                     unsupported!("an integer of {bits} bits");
                 }
                 Self::Integer(bits)

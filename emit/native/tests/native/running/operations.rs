@@ -18,6 +18,7 @@ crate::tests![
     float_intrinsics,
     vector_lanes,
     odd_loads_and_stores,
+    masked_loads_and_stores,
 ];
 
 /// The bytes for each operand and for the result, as in `operations.c`.
@@ -257,7 +258,9 @@ fn integer_intrinsics() {
             let call = suite.call(name, &[ty.with_bits(8), ty], ty.with_bits(8), &both);
             suite.add(&[ty, ty], ty.with_bits(8), format!("%r = {call}"));
         }
-        for op in ["sadd", "uadd", "ssub", "usub", "smul", "umul"] {
+        // LLVM cannot check the products of wider numbers.
+        let products = if ty.bits <= 128 { &["smul", "umul"][..] } else { &[] };
+        for op in ["sadd", "uadd", "ssub", "usub"].iter().chain(products) {
             let pair = format!("{{{ty}, {flags}}}");
             let call = suite.call(&format!("{op}.with.overflow"), &[ty], &pair, &both);
             for (index, result) in [ty, flags].into_iter().enumerate() {
@@ -412,6 +415,43 @@ fn odd_loads_and_stores() {
             format!("{store}\n%r = load volatile {memory}, ptr %b.at"),
         );
         suite.add(&[ty, memory], ty, format!("{store}\n%r = load volatile {ty}, ptr %at, align 1"));
+    }
+    suite.check();
+}
+
+fn masked_loads_and_stores() {
+    let mut suite = Suite::default();
+    for ty in [int(8).times(16), int(32).times(4), float(DOUBLE).times(4)] {
+        let (flags, suffix, lanes) = (ty.with_bits(1), ty.suffix(), ty.lanes);
+        let pointers = format!("<{lanes} x ptr>");
+        let backwards: Vec<_> = (0..lanes).rev().map(|lane| format!("i32 {lane}")).collect();
+        let spread = format!(
+            "%p = getelementptr {}, ptr %a.at, <{lanes} x i32> <{}>",
+            ty.times(0),
+            backwards.join(", ")
+        );
+        let forms = [
+            ("load", "store", "p0".to_owned(), "ptr", "%a.at"),
+            ("gather", "scatter", format!("v{lanes}p0"), &pointers, "%p"),
+        ];
+        for (load, store, overload, pointer, at) in forms {
+            let [load, store] =
+                [load, store].map(|name| format!("@llvm.masked.{name}.{suffix}.{overload}"));
+            suite
+                .declarations
+                .insert(format!("declare {ty} {load}({pointer}, i32, {flags}, {ty})\n"));
+            suite
+                .declarations
+                .insert(format!("declare void {store}({ty}, {pointer}, i32, {flags})\n"));
+            let loading =
+                format!("%r = call {ty} {load}({pointer} {at}, i32 1, {flags} %c, {ty} %b)");
+            let storing = format!(
+                "call void {store}({ty} %b, {pointer} {at}, i32 1, {flags} %c)\n%r = load {ty}, ptr %a.at"
+            );
+            for body in [loading, storing] {
+                suite.add(&[ty, ty, flags], ty, format!("{spread}\n{body}"));
+            }
+        }
     }
     suite.check();
 }

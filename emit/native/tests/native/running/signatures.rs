@@ -10,7 +10,7 @@ use crate::support::native_object;
 crate::tests![generated_signatures_agree_with_llvm, calls_agree_with_the_c_compiler];
 
 /// Each type, with how a parameter of it may be marked.
-const TYPES: [(&str, &[&str]); 27] = [
+const TYPES: [(&str, &[&str]); 30] = [
     ("i8", &["", "zeroext", "signext"]),
     ("i16", &["", "zeroext", "signext"]),
     ("i32", &[""]),
@@ -35,6 +35,9 @@ const TYPES: [(&str, &[&str]); 27] = [
     ("{i8, i128}", &[""]),
     ("{float, double, float, double}", &[""]),
     ("{half, half, half, half}", &[""]),
+    ("{half, float, half}", &[""]),
+    ("{double, float, float}", &[""]),
+    ("{fp128, fp128, fp128}", &[""]),
     ("{x86_fp80, x86_fp80}", &[""]),
     ("[5 x i32]", &[""]),
     ("[3 x <4 x float>]", &[""]),

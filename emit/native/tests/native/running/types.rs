@@ -86,7 +86,10 @@ impl Ty {
     pub fn sample(self, rng: &mut Rng) -> Vec<u8> {
         let mut bytes = Vec::new();
         for _ in 0..self.lanes.max(1) {
-            let mut bits = match self.format { None => integer_bits(self.bits, rng), Some(format) => float_bits(format, rng) };
+            let mut bits = match self.format {
+                None => integer_bits(self.bits, rng),
+                Some(format) => float_bits(format, rng),
+            };
             bits.resize_with(self.stored().bits as usize, || rng.bool());
             bytes.extend(
                 bits.chunks(8)
