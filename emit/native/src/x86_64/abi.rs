@@ -89,9 +89,9 @@ pub fn place_results(pieces: &mut [Piece], convention: CallingConvention) -> Opt
             PieceKind::Vector => Placement::Register(vectors.next()?.1),
             // For a third number, LLVM falls back on its rules for 32-bit x86.
             PieceKind::Float(width) => {
-                let (registers, may_use_x87) = match (width, is_fast) {
-                    (Width::W32 | Width::W64, false) => (2, true),
-                    (Width::W32 | Width::W64, true) | (Width::W16, false) => (3, false),
+                let (registers, may_use_x87) = match width {
+                    Width::W32 | Width::W64 => (2 + usize::from(is_fast), true),
+                    Width::W16 => (3, false),
                     _ => (2, false),
                 };
                 match vectors.next_if(|&(index, _)| index < registers) {

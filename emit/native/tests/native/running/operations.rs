@@ -238,11 +238,14 @@ fn integer_intrinsics() {
         ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]
             .iter()
             .for_each(|name| suite.add_intrinsic(name, ty, 2));
-        ["fshl", "fshr"].iter().for_each(|name| suite.add_intrinsic(name, ty, 3));
         if ty.bits % 16 == 0 {
             suite.add_intrinsic("bswap", ty, 1);
         }
-        for name in ["fshl", "fshr"] {
+        // LLVM cannot reduce the count for other widths.
+        for name in
+            ["fshl", "fshr"].into_iter().filter(|_| ty.bits <= 128 || ty.bits.is_power_of_two())
+        {
+            suite.add_intrinsic(name, ty, 3);
             let rotation = suite.call(name, &[ty], ty, &[(ty, "%a"), (ty, "%a"), (ty, "%b")]);
             suite.add(&[ty, ty], ty, format!("%r = {rotation}"));
         }
@@ -258,9 +261,7 @@ fn integer_intrinsics() {
             let call = suite.call(name, &[ty.with_bits(8), ty], ty.with_bits(8), &both);
             suite.add(&[ty, ty], ty.with_bits(8), format!("%r = {call}"));
         }
-        // LLVM cannot check the products of wider numbers.
-        let products = if ty.bits <= 128 { &["smul", "umul"][..] } else { &[] };
-        for op in ["sadd", "uadd", "ssub", "usub"].iter().chain(products) {
+        for op in ["sadd", "uadd", "ssub", "usub", "smul", "umul"] {
             let pair = format!("{{{ty}, {flags}}}");
             let call = suite.call(&format!("{op}.with.overflow"), &[ty], &pair, &both);
             for (index, result) in [ty, flags].into_iter().enumerate() {
