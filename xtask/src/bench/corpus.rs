@@ -35,6 +35,7 @@ const SQLITE: Source =
     Source { package: "libsqlite3-sys", version: "0.41.0", file: "sqlite3/sqlite3.c" };
 const HARFBUZZ: Source =
     Source { package: "harfbuzz-sys", version: "0.8.0", file: "harfbuzz/src/harfbuzz.cc" };
+const FONT: Source = Source { file: "harfbuzz/perf/fonts/Amiri-Regular.ttf", ..HARFBUZZ };
 
 pub const MODULES: &[Module] = &[
     Module { name: "sqlite-O0", origin: Origin::Compiled(SQLITE, "-O0 -emit-llvm") },
@@ -51,6 +52,17 @@ impl Module {
             Origin::Compiled(_, flags) => flags.split(' ').any(|flag| flag == "-g"),
             Origin::RustStandardLibrary => true,
         }
+    }
+
+    /// Copies in a program that gives the library work to do, with its data, and gives its name.
+    pub fn import_workload(&self, lab: &Lab) -> Result<Option<String>> {
+        let Origin::Compiled(source, _) = &self.origin else { return Ok(None) };
+        if source.package == FONT.package {
+            lab.import_as(&FONT.fetch(lab)?, "font.ttf")?;
+        }
+        let program = Path::new(source.file).with_extension("c");
+        let program = program.file_name().context("a source is a file")?.display();
+        lab.import(&project::case(&format!("workloads/{program}"))).map(Some)
     }
 
     /// Where its bitcode is. The first call builds it.

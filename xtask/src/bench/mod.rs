@@ -2,6 +2,7 @@
 
 mod corpus;
 mod measure;
+mod native_code;
 mod rows;
 
 use std::num::NonZeroUsize;
@@ -28,9 +29,11 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let rows: Vec<_> = ROWS.iter().filter(|row| row.name.contains(&self.filter)).collect();
-        ensure!(!rows.is_empty(), "no row matches `{}`", self.filter);
+        let wants_code = native_code::NAME.contains(&self.filter);
+        ensure!(wants_code || !rows.is_empty(), "no row matches `{}`", self.filter);
         project::build_bitsmith("release")?;
-        rows.into_iter().try_for_each(|row| self.print_table(row))
+        rows.into_iter().try_for_each(|row| self.print_table(row))?;
+        if wants_code { native_code::print_table(self.rounds.get()) } else { Ok(()) }
     }
 
     fn print_table(&self, row: &Row) -> Result<()> {

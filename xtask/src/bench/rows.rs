@@ -47,6 +47,12 @@ pub const ROWS: &[Row] = &[
         peer: OPT,
         suits: any,
     },
+    Row {
+        name: "native-compile",
+        ours: "bitsmith emit in.bc --engine native -O0 -o out",
+        peer: "llc -O0 -relocation-model=pic -filetype=obj in.bc -o out",
+        suits: |module| !module.has_debug_info(),
+    },
     Row { name: "nm", ours: "bitsmith nm in.bc", peer: "llvm-nm in.bc", suits: any },
 ];
 

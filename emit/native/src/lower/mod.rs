@@ -152,8 +152,9 @@ impl Lowering<'_> {
             Unary { operand, .. } => {
                 self.value(operand).and_then(|operand| self.negate(operand))?
             }
-            Binary { op, left, right, .. } => {
+            Binary { op, left, right, flags } => {
                 let (left, right) = (self.value(left)?, self.value(right)?);
+                let (op, right) = self.cheaper_division(op, flags, right).unwrap_or((op, right));
                 self.binary(op, left, right)?
             }
             Cast { op, operand, to, .. } => {

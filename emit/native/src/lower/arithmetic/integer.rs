@@ -1,10 +1,10 @@
 //! Integers that fit a word. Their upper bits are cleaned only where an operation would see them.
 
-use bitsmith_bitcode::ir::{BinaryOp, Predicate};
+use bitsmith_bitcode::ir::{BinaryOp, OpFlags, Predicate};
 
 use crate::lir::{Condition, IntegerOp, Operand, Test, Width};
 use crate::lower::Lowering;
-use crate::lower::values::{Parts, Shape, Val};
+use crate::lower::values::{Parts, Scalar, Shape, Val};
 
 /// The operation on words that does the same.
 pub fn word_operation(op: BinaryOp) -> IntegerOp {
@@ -62,6 +62,30 @@ impl Lowering<'_> {
             _ => (left.first, right.first),
         };
         Val::new(left.shape, self.code.binary(op, width, one, other))
+    }
+
+    /// The shift or the mask that can replace a division by a power of two.
+    #[inline]
+    pub(in crate::lower) fn cheaper_division(
+        &mut self,
+        op: BinaryOp,
+        flags: OpFlags,
+        divisor: Val,
+    ) -> Option<(BinaryOp, Val)> {
+        let cheaper = match op {
+            BinaryOp::UnsignedDivide => BinaryOp::LogicalShiftRight,
+            BinaryOp::UnsignedRemainder => BinaryOp::And,
+            BinaryOp::SignedDivide if flags.contains(OpFlags::EXACT) => {
+                BinaryOp::ArithmeticShiftRight
+            }
+            _ => return None,
+        };
+        let Shape::Scalar(Scalar::Integer(bits @ ..=64)) = divisor.shape else { return None };
+        let known = self.code.as_constant(divisor.first)?;
+        let power =
+            known.checked_ilog2().filter(|&power| known == 1 << power && power + 1 < bits)?;
+        let operand = if cheaper == BinaryOp::And { (1 << power) - 1 } else { power.into() };
+        Some((cheaper, self.integer(bits, operand)))
     }
 
     /// With a constant on the right.

@@ -203,6 +203,14 @@ fn integer_arithmetic_with_constants() {
             for op in ["shl", "lshr", "ashr"] {
                 suite.add(&[ty], ty, format!("%r = {op} {ty} %a, {count}"));
             }
+            let power = format!("%p = shl {ty} 1, {count}\n%multiple = shl {ty} %a, {count}");
+            for division in ["udiv", "urem"]
+                .map(|op| format!("{op} {ty} %a"))
+                .into_iter()
+                .chain([format!("sdiv exact {ty} %multiple")])
+            {
+                suite.add(&[ty], ty, format!("{power}\n%r = {division}, %p"));
+            }
         }
     }
     suite.check();
