@@ -281,6 +281,9 @@ pub enum IntegerOp {
 }
 
 impl IntegerOp {
+    /// The shift that brings in zeros.
+    pub const SHIFT_RIGHT: Self = Self::ShiftRight { signed: false };
+
     pub fn is_commutative(self) -> bool {
         use IntegerOp::*;
         matches!(self, Add | Multiply | MultiplyHigh | And | Or | Xor)

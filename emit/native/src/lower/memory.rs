@@ -216,11 +216,8 @@ impl Lowering<'_> {
             let padded = self.resize(bits, 8 * bytes, false);
             for (start, word) in (0..bytes).step_by(8).zip(self.parts(padded)) {
                 for (width, within) in chunks((bytes - start).min(8)) {
-                    let piece = self.code.word_with(
-                        IntegerOp::ShiftRight { signed: false },
-                        word,
-                        (8 * within).into(),
-                    );
+                    let piece =
+                        self.code.word_with(IntegerOp::SHIFT_RIGHT, word, (8 * within).into());
                     self.store_part(piece, width, pointer, offset + start as i32 + within, access);
                 }
             }

@@ -137,7 +137,10 @@ impl Lowering<'_> {
             GetElementPtr { source_type, base, ref indices, .. } => {
                 self.element_address(source_type, base, indices, Self::value)?
             }
-            Fence { atomic } => return Ok(self.fence(atomic)),
+            Fence { atomic } => {
+                self.fence(atomic);
+                return Ok(());
+            }
             CompareExchange { pointer, expected, new, align, .. } => self.compare_exchange(
                 self.result_shape(instruction)?,
                 pointer,
@@ -215,7 +218,10 @@ impl Lowering<'_> {
             IndirectBranch { address, ref targets } => {
                 return self.indirect_branch(id, address, targets);
             }
-            Unreachable => return Ok(self.trap()),
+            Unreachable => {
+                self.trap();
+                return Ok(());
+            }
 
             CallBranch(_) => unsupported!("inline assembly"),
             CatchSwitch { .. }

@@ -1,5 +1,6 @@
 //! The few attributes that bear on code generation, picked out once for each list.
 
+use bitsmith_bitcode::Name;
 use bitsmith_bitcode::ir::{Attribute, AttributeKind as Kind, AttributesId, Slot, TypeId, View};
 
 use crate::Result;
@@ -47,6 +48,11 @@ const REFUSED_TEXT: [&str; 17] = [
     "xray-instruction-threshold",
     "zero-call-used-regs",
 ];
+
+fn is_refused_text(key: &Name, value: &Name) -> bool {
+    let is_off = || ["false", "0", "skip", "xray-never"].iter().any(|off| value == off);
+    REFUSED_TEXT.iter().any(|refused| key == refused) && !is_off()
+}
 
 /// How a narrow integer fills its register.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -161,12 +167,8 @@ impl FunctionAttributes {
                 (Some(kind), _) if REFUSED_ON_FUNCTIONS.contains(&kind) => {
                     unsupported!("the attribute {kind}")
                 }
-                (_, Attribute::Text { key, value })
-                    if REFUSED_TEXT.iter().any(|refused| key == refused) =>
-                {
-                    if !["false", "0", "skip", "xray-never"].iter().any(|off| value == off) {
-                        unsupported!("the attribute \"{key}\"");
-                    }
+                (_, Attribute::Text { key, value }) if is_refused_text(key, value) => {
+                    unsupported!("the attribute \"{key}\"")
                 }
                 _ => {}
             }

@@ -11,11 +11,14 @@ mod running;
 
 use libtest_mimic::{Arguments, Trial};
 
+/// A test and its name.
+type Test = (&'static str, fn());
+
 /// Lists the tests of a module. They are plain functions, since this program has its own `main`.
 #[macro_export]
 macro_rules! tests {
     ($($test:ident),* $(,)?) => {
-        pub const TESTS: &[(&str, fn())] = &[$((stringify!($test), $test)),*];
+        pub const TESTS: &[$crate::Test] = &[$((stringify!($test), $test)),*];
     };
 }
 

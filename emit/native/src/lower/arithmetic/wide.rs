@@ -7,8 +7,6 @@ use crate::lir::{Class, Condition, IntegerOp, Op, Operand};
 use crate::lower::Lowering;
 use crate::lower::values::{Parts, Scalar, Val};
 
-const SHIFT_RIGHT: IntegerOp = IntegerOp::ShiftRight { signed: false };
-
 impl Lowering<'_> {
     pub(super) fn wide_arithmetic(&mut self, op: IntegerOp, left: Val, right: Val) -> Val {
         let (one, other) = (self.parts(left), self.parts(right));
@@ -73,8 +71,8 @@ impl Lowering<'_> {
         let fill = self.fill_word(&words, op == IntegerOp::ShiftRight { signed: true });
         // From here on, bits move towards the start of the list.
         let (towards, away) = match op {
-            IntegerOp::ShiftLeft => (op, SHIFT_RIGHT),
-            _ => (SHIFT_RIGHT, IntegerOp::ShiftLeft),
+            IntegerOp::ShiftLeft => (op, IntegerOp::SHIFT_RIGHT),
+            _ => (IntegerOp::SHIFT_RIGHT, IntegerOp::ShiftLeft),
         };
         if op == IntegerOp::ShiftLeft {
             words.reverse();

@@ -9,8 +9,6 @@ use crate::lir::{BitOp, Class, Condition, IntegerOp, Op, Operand, Width};
 use crate::lower::Lowering;
 use crate::lower::values::{Parts, Scalar, Shape, Val};
 
-const SHIFT_RIGHT: IntegerOp = IntegerOp::ShiftRight { signed: false };
-
 /// The lower bit of each pair, the lower pair of each nibble, and the lower nibble of each byte.
 const LOWER_HALVES: [(i64, i64); 3] =
     [(1, repeated(0x55)), (2, repeated(0x33)), (4, repeated(0x0f))];
@@ -119,13 +117,13 @@ impl Lowering<'_> {
             self.code.word(IntegerOp::Add, lower, upper)
         });
         let sums = self.code.word_with(IntegerOp::Multiply, bytes, repeated(1));
-        self.code.word_with(SHIFT_RIGHT, sums, 56)
+        self.code.word_with(IntegerOp::SHIFT_RIGHT, sums, 56)
     }
 
     /// The lower and the upper half of each field, both in the place of the lower.
     fn halves(&mut self, word: Operand, shift: i64, mask: i64) -> (Operand, Operand) {
         let (mask, lowered) =
-            (self.code.constant(mask), self.code.word_with(SHIFT_RIGHT, word, shift));
+            (self.code.constant(mask), self.code.word_with(IntegerOp::SHIFT_RIGHT, word, shift));
         (self.code.word(IntegerOp::And, word, mask), self.code.word(IntegerOp::And, lowered, mask))
     }
 

@@ -4,8 +4,6 @@ use super::{Parts, Shape, Val};
 use crate::lir::{Class, IntegerOp, Operand, VectorOp};
 use crate::lower::Lowering;
 
-const SHIFT_RIGHT: IntegerOp = IntegerOp::ShiftRight { signed: false };
-
 impl Lowering<'_> {
     /// The same bits in another shape of the same width.
     pub(in crate::lower) fn reinterpret(&mut self, value: Val, shape: impl Into<Shape>) -> Val {
@@ -87,7 +85,11 @@ impl Lowering<'_> {
                         let raised = self.code.word_with(IntegerOp::ShiftLeft, word, shift.into());
                         *last = self.code.word(IntegerOp::Or, *last, raised);
                         if shift + bits > 64 {
-                            all.push(self.code.word_with(SHIFT_RIGHT, word, (64 - shift).into()));
+                            all.push(self.code.word_with(
+                                IntegerOp::SHIFT_RIGHT,
+                                word,
+                                (64 - shift).into(),
+                            ));
                         }
                     }
                     _ => all.push(word),
@@ -107,7 +109,8 @@ impl Lowering<'_> {
     ) -> Parts {
         let (words, shift) = (&words[offset as usize / 64..], offset % 64);
         let word = |index: u32| {
-            let low = self.code.word_with(SHIFT_RIGHT, words[index as usize], shift.into());
+            let low =
+                self.code.word_with(IntegerOp::SHIFT_RIGHT, words[index as usize], shift.into());
             if shift == 0 || bits - 64 * index <= 64 - shift {
                 return low;
             }

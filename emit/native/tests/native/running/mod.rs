@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::support::{LLVM, bitcode, emit, unoptimised};
 
-pub const MODULES: [&[(&str, fn())]; 3] = [operations::TESTS, programs::TESTS, signatures::TESTS];
+pub const MODULES: [&[crate::Test]; 3] = [operations::TESTS, programs::TESTS, signatures::TESTS];
 
 /// The objects that the native engine and LLVM make of some IR, in that order.
 #[track_caller]
