@@ -7,7 +7,7 @@ use super::initializer::{BlockOffsets, Evaluator};
 use super::{
     Chunk, Contents, Definition, Image, Referent, SectionKey, SectionName, SymbolKind, is_in_family,
 };
-use crate::error::{ensure, invalid, unsupported};
+use crate::error::{invalid, unsupported};
 use crate::function::CompiledFunction;
 use crate::module::{Context, check_global, is_defined_here};
 use crate::tables::{DebugTables, UnwindTables};
@@ -118,10 +118,9 @@ impl Builder<'_> {
 
         let personality =
             global.as_function().and_then(|function| view.base_global(function.personality?));
-        ensure!(
-            personality.is_some() || exception_table.is_none(),
-            "a landing pad without a personality"
-        );
+        if personality.is_none() && exception_table.is_some() {
+            unsupported!("a landing pad without a personality routine");
+        }
         unwind.add(&mut self.image, position, size, frame_steps, personality.zip(exception_table));
         if let Some(lines) = lines {
             debug.add(view, position, size, &lines);

@@ -202,8 +202,7 @@ impl Lowering<'_> {
         if let Shape::Aggregate(_) = value.shape {
             let mut rest = &parts[..];
             self.for_each_leaf(value.shape, |this, leaf, within| {
-                let leaf =
-                    this.assemble(leaf, rest.split_off(..leaf.part_count()).unwrap_or_default());
+                let leaf = this.take_leaf(leaf, &mut rest);
                 this.store(leaf, pointer, offset + within, access)
             })?;
         } else if value.shape.packed_lane().is_some() && bytes.is_multiple_of(16) {

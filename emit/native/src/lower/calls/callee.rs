@@ -81,9 +81,7 @@ impl Lowering<'_> {
         let (hidden, mut rest) = cargo.split_at(results.are_in_memory.into());
         let mut result_address = hidden.first().copied();
         for (index, &ty) in signature.parameters.iter().enumerate() {
-            let shape = self.shape(ty)?;
-            let parts = rest.split_off(..self.part_count(shape)?).unwrap_or_default();
-            let argument = self.assemble(shape, parts);
+            let argument = self.unpack(self.shape(ty)?, &mut rest)?;
             if attributes.parameter(index).is_some_and(|passing| passing.is_result_address) {
                 result_address.get_or_insert(argument.first);
             }
@@ -104,7 +102,7 @@ impl Lowering<'_> {
                 let value = self.extend_for_call(value, self.own_call.result_extension);
                 match self.own_call.result_address.filter(|_| self.own_call.results.are_in_memory) {
                     Some(address) => self.store(value, address, 0, Access::Plain)?,
-                    None => self.append_parts(value, &mut cargo),
+                    None => self.pack(value, &mut cargo)?,
                 }
             }
             _ => invalid!("a return does not fit its function"),

@@ -2,6 +2,7 @@
 
 mod callee;
 mod pieces;
+mod vectors;
 
 use bitsmith_bitcode::ir::{
     self, AttributeKind, CallingConvention, ConstantKind, InstructionId, Linkage, Slot, TailCall,
@@ -137,7 +138,7 @@ impl Lowering<'_> {
             self.load(shape, cargo[0], 0, Access::Plain)?
         } else {
             let parts = self.receive(&results.pieces, self.code.moves.len());
-            self.assemble(shape, &parts)
+            self.unpack(shape, &mut &parts[..])?
         };
         self.buffers.results.insert(id, result);
         Ok(())
@@ -181,7 +182,7 @@ impl Lowering<'_> {
                     let value =
                         self.extend_for_call(value, passing.and_then(|passing| passing.extension));
                     self.push_shape(pieces, value.shape)?;
-                    self.append_parts(value, cargo);
+                    self.pack(value, cargo)?;
                 }
             }
         }

@@ -3,6 +3,7 @@
 use bitsmith_bitcode::ir::{Type, TypeId};
 use smallvec::SmallVec;
 
+use super::vectors::Form;
 use crate::error::{invalid, unsupported};
 use crate::lir::{Class, ExtendedSource, Move, Operand, Precision, Width};
 use crate::lower::Lowering;
@@ -70,18 +71,23 @@ impl Lowering<'_> {
         }
         let has_wide_vectors = self.attributes.features.has_wide_vectors;
         self.for_each_leaf(shape, |_, leaf, _| {
-            let bits = leaf.bits();
-            match leaf {
-                Shape::Scalar(lane) | Shape::Vector { lane, length: 1 } => {
+            match (leaf, Form::of(leaf)) {
+                (Shape::Scalar(lane) | Shape::Vector { lane, length: 1 }, _) => {
                     push_scalar(pieces, lane, false)
                 }
+                (_, Form::Widened(_)) => push_piece(pieces, PieceKind::Vector),
                 _ if leaf.packed_lane().is_none() => {
                     unsupported!("passing a vector with lanes of this width")
                 }
-                _ if bits > 128 && (has_wide_vectors || !bits.is_power_of_two()) => {
-                    unsupported!("passing a vector of {bits} bits on this processor");
+                _ if leaf.bits() > 128 && has_wide_vectors => {
+                    unsupported!("passing a vector of {} bits on this processor", leaf.bits())
                 }
-                _ => (0..leaf.part_count()).for_each(|_| push_piece(pieces, PieceKind::Vector)),
+                (_, Form::Scattered { lane, length }) => {
+                    (0..length).for_each(|_| push_scalar(pieces, lane, false))
+                }
+                (_, Form::Kept) => {
+                    (0..leaf.part_count()).for_each(|_| push_piece(pieces, PieceKind::Vector))
+                }
             }
             Ok(())
         })

@@ -82,6 +82,12 @@ impl Lowering<'_> {
         Val { shape: shape.into(), first, start, count: parts.len() as u32 }
     }
 
+    /// The scalar or vector whose parts are at the front of a list, which loses them.
+    #[inline]
+    pub(super) fn take_leaf(&mut self, shape: Shape, parts: &mut &[Operand]) -> Val {
+        self.assemble(shape, parts.split_off(..shape.part_count()).unwrap_or_default())
+    }
+
     #[inline(always)]
     pub(super) fn value(&mut self, value: Value) -> Result<Val> {
         match value {

@@ -10,7 +10,7 @@ use crate::support::native_object;
 crate::tests![generated_signatures_agree_with_llvm, calls_agree_with_the_c_compiler];
 
 /// Each type, with how a parameter of it may be marked.
-const TYPES: [(&str, &[&str]); 30] = [
+const TYPES: [(&str, &[&str]); 36] = [
     ("i8", &["", "zeroext", "signext"]),
     ("i16", &["", "zeroext", "signext"]),
     ("i32", &[""]),
@@ -29,6 +29,12 @@ const TYPES: [(&str, &[&str]); 30] = [
     ("<4 x i8>", &[""]),
     ("<2 x double>", &[""]),
     ("<8 x float>", &[""]),
+    ("<8 x i1>", &[""]),
+    ("<16 x i1>", &[""]),
+    ("<3 x double>", &[""]),
+    ("<6 x float>", &[""]),
+    ("<12 x i16>", &[""]),
+    ("{<8 x i1>, <3 x i64>}", &[""]),
     ("<1 x i64>", &[""]),
     ("<4 x half>", &[""]),
     ("{i64, double}", &[""]),
