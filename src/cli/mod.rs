@@ -5,6 +5,8 @@ mod check;
 mod dump;
 mod emit;
 mod extract;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod info;
 mod outcome;
 mod passes;

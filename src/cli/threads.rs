@@ -38,8 +38,14 @@ impl Threads {
                 })
             }
         };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        let pool = {
+            super::heap::prepare(work);
+            pool.start_handler(move |_| super::heap::prepare(work))
+        };
         // If threads cannot be had, the work is still done on this one.
-        _ = rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread().build_global();
+        _ = pool.build_global();
         Self { _tokens: tokens }
     }
 }

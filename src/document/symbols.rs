@@ -109,8 +109,14 @@ impl Member {
         }
         let (bytes, object) = (leaf.bytes().clone(), leaf.object()?);
         let global_prefix = object.global_prefix();
+        let is_import = self.kind == Kind::Import;
         let decide = |symbol: &container::Symbol<'_>| {
-            let edit = plan.edit(&occurrence(symbol, &bytes, index, global_prefix));
+            let mut symbol = occurrence(symbol, &bytes, index, global_prefix);
+            // An import member only stands for a definition that is in a DLL.
+            if is_import {
+                symbol.definition = Definition::Undefined;
+            }
+            let edit = plan.edit(&symbol);
             let visibility = edit.visibility.map(|visibility| match visibility {
                 Visibility::Default => container::Visibility::Default,
                 Visibility::Hidden => container::Visibility::Hidden,

@@ -136,7 +136,7 @@ impl Body {
     /// Every instruction, in order.
     #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = InstructionId> + Clone {
-        self.blocks().flat_map(|block| self.instructions_of(block))
+        Instructions { body: self, next: None, next_block: self.entry() }
     }
 
     /// The number of instructions.
@@ -178,6 +178,7 @@ impl Body {
     }
 
     /// The block that is laid out after this one.
+    #[inline]
     pub fn next_block(&self, block: BlockId) -> Option<BlockId> {
         self.block_links.next(block)
     }
@@ -296,6 +297,31 @@ impl Body {
             || self.constants.is_reshaped()
             || self.metadata.is_reshaped();
         !reshaped && self.keeps_block_numbers() && self.instructions().eq(self.instructions.ids())
+    }
+}
+
+/// Every instruction of a body. Unlike a `flat_map` over the blocks, it compiles to one tight loop.
+#[derive(Clone)]
+struct Instructions<'a> {
+    body: &'a Body,
+    next: Option<InstructionId>,
+    next_block: Option<BlockId>,
+}
+
+impl Iterator for Instructions<'_> {
+    type Item = InstructionId;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<InstructionId> {
+        loop {
+            if let Some(id) = self.next {
+                self.next = self.body.next(id);
+                return Some(id);
+            }
+            let block = self.next_block?;
+            self.next = self.body.blocks[block].first;
+            self.next_block = self.body.next_block(block);
+        }
     }
 }
 

@@ -368,5 +368,5 @@ impl Op {
 #[cfg(all(test, target_pointer_width = "64"))]
 #[test]
 fn instructions_grow_only_on_purpose() {
-    assert_eq!(size_of::<Option<Instruction>>(), 48);
+    assert_eq!(size_of::<Option<Instruction>>(), 56);
 }

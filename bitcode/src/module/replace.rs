@@ -15,14 +15,15 @@ impl Module {
         &mut self,
         pairs: impl IntoIterator<Item = (Value, Value)>,
     ) -> Result<()> {
+        let mut pairs = pairs.into_iter().peekable();
+        if pairs.peek().is_none() {
+            return Ok(());
+        }
         let first_cast = self.constants()?.next_id();
         let mut replacements = HashMap::default();
         for (old, new) in pairs {
             let ty = self.view()?.type_of(old).ok_or_else(|| not_of_the_module(old))?;
             replacements.insert(old, self.pointer_cast(new, ty)?);
-        }
-        if replacements.is_empty() {
-            return Ok(());
         }
         let replacement = Replacement(replacements);
 

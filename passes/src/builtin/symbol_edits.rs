@@ -3,7 +3,7 @@
 use bitsmith_bitcode::ir::Visibility;
 use bitsmith_bitcode::symbols::{Binding, Definition};
 use bitsmith_bitcode::{Bitcode, Module, Name};
-use foldhash::{HashMap, HashMapExt, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 
 use super::runtime_symbols::is_called_implicitly;
 use crate::symbols::{Inventory, Occurrence, Plan, SymbolEdit, SymbolRules};
@@ -261,17 +261,15 @@ impl PrefixSymbols {
 
 impl SymbolRules for PrefixSymbols {
     fn plan<'a>(&'a self, library: &Inventory, report: &mut PassReport) -> Result<Plan<'a>> {
-        let (mut renames, mut kept) =
-            (HashMap::with_capacity(library.symbols.len()), HashSet::default());
-        for symbol in library
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.is_exported() && !self.keep.contains(&symbol.name))
-        {
+        let mut renamed = HashSet::with_capacity(library.symbols.len());
+        let mut kept = HashSet::default();
+        for symbol in library.symbols.iter().filter(|symbol| symbol.is_exported()) {
             let name = symbol.name.strip_prefix(symbol.global_prefix).unwrap_or(&symbol.name);
-            if !(library.has_bitcode && is_called_implicitly(name)) {
-                renames.entry(symbol.name.clone()).or_insert_with(|| self.prefixed(symbol));
-            } else if kept.insert(&symbol.name) {
+            if self.keep.contains(&symbol.name) {
+                kept.insert(symbol.name.clone());
+            } else if !(library.has_bitcode && is_called_implicitly(name)) {
+                renamed.insert(symbol.name.clone());
+            } else if kept.insert(symbol.name.clone()) {
                 report.changes.push(
                     Change::of(&symbol.name, "kept")
                         .detail("code generation may call it by this name"),
@@ -287,7 +285,7 @@ impl SymbolRules for PrefixSymbols {
             let old =
                 rest.strip_prefix(&self.prefix[..]).map(|rest| Name::from([lead, rest].concat()));
             if let Some(old) =
-                old.filter(|old| renames.contains_key(old) && !renames.contains_key(&symbol.name))
+                old.filter(|old| renamed.contains(old) && !renamed.contains(&symbol.name))
             {
                 return Err(Error::Refused(format!(
                     "`{old}` would be called `{}`, which the input imports",
@@ -295,9 +293,13 @@ impl SymbolRules for PrefixSymbols {
                 )));
             }
         }
-        let mut plan = Plan::new(!renames.is_empty(), move |symbol| SymbolEdit {
-            name: renames.get(&symbol.name).filter(|_| symbol.binding != Binding::Local).cloned(),
-            ..SymbolEdit::default()
+        let mut plan = Plan::new(!renamed.is_empty(), move |symbol| {
+            // Most symbols are definitions, and for those the far smaller set has the answer.
+            let is_renamed = match symbol.is_exported() {
+                true => !kept.contains(&symbol.name),
+                false => symbol.binding != Binding::Local && renamed.contains(&symbol.name),
+            };
+            SymbolEdit { name: is_renamed.then(|| self.prefixed(symbol)), ..SymbolEdit::default() }
         });
         plan.comdat_prefix = Some(self.prefix.clone());
         Ok(plan)

@@ -68,7 +68,7 @@ impl<'a> Plan<'a> {
         let is_local = binding.unwrap_or(symbol.binding) == Binding::Local;
         let visibility = edit
             .visibility
-            .filter(|&new| !is_local && !(new == Visibility::Hidden && symbol.is_hidden));
+            .filter(|&new| !(is_local || (new == Visibility::Hidden && symbol.is_hidden)));
         SymbolEdit { name: edit.name.filter(|name| *name != symbol.name), binding, visibility }
     }
 

@@ -188,54 +188,49 @@ impl Contents {
 
     fn block(&mut self, source: &Source, span: &Span) -> Result<()> {
         let blocks = &mut self.blocks;
-        let only = match span.id {
-            block::FUNCTION => return Ok(self.bodies.push(span.clone())),
-            block::CONSTANTS => return Ok(blocks.constants.push(span.clone())),
+        let repeatable = match span.id {
+            block::FUNCTION => &mut self.bodies,
+            block::CONSTANTS => &mut blocks.constants,
             block::METADATA
                 if !source.has_string_table() && lists_kinds(source, &self.info, span)? =>
             {
                 self.derived.kinds_in_metadata_block = true;
-                return Ok(self.names.push(span.clone()));
+                &mut self.names
             }
-            block::METADATA => return Ok(blocks.metadata.push(span.clone())),
-            block::USE_LISTS => return Ok(blocks.use_lists.push(span.clone())),
+            block::METADATA => &mut blocks.metadata,
+            block::USE_LISTS => &mut blocks.use_lists,
             block::VALUE_NAMES
             | block::METADATA_KINDS
             | block::BUNDLE_TAGS
-            | block::SYNC_SCOPES => {
-                return Ok(self.names.push(span.clone()));
+            | block::SYNC_SCOPES => &mut self.names,
+            block::TYPES => return set_once(&mut blocks.types, span),
+            block::ATTRIBUTE_GROUPS => return set_once(&mut blocks.attribute_groups, span),
+            block::ATTRIBUTE_LISTS => return set_once(&mut blocks.attribute_lists, span),
+            block::THIN_LTO_SUMMARY | block::FULL_LTO_SUMMARY => {
+                return set_once(&mut blocks.summary, span);
             }
-            block::TYPES => &mut blocks.types,
-            block::ATTRIBUTE_GROUPS => &mut blocks.attribute_groups,
-            block::ATTRIBUTE_LISTS => &mut blocks.attribute_lists,
-            block::THIN_LTO_SUMMARY | block::FULL_LTO_SUMMARY => &mut blocks.summary,
-            block::BLOCKINFO => {
-                self.info = BlockInfo::read(&source.bytes, span)?;
-                let singles = [
-                    &blocks.types,
-                    &blocks.attribute_groups,
-                    &blocks.attribute_lists,
-                    &blocks.summary,
-                ];
-                let lists = [&blocks.constants, &blocks.metadata, &self.bodies, &self.names];
-                let mut earlier = singles.into_iter().flatten().chain(lists.into_iter().flatten());
-                if earlier.any(|span| !self.info.of(span.id).is_empty())
-                    || !self.info.of(block::MODULE).is_empty()
-                {
-                    return Err(Error::unsupported(
-                        "abbreviations declared after a block of their kind",
-                    ));
-                }
-                &mut blocks.info
-            }
-            _ => return Ok(blocks.unknown.push(span.clone())),
+            block::BLOCKINFO => return self.block_info(source, span),
+            _ => &mut blocks.unknown,
         };
-        ensure!(
-            only.replace(span.clone()).is_none(),
-            "a second {} block",
-            block::name(span.id).unwrap_or_default()
-        );
+        repeatable.push(span.clone());
         Ok(())
+    }
+
+    fn block_info(&mut self, source: &Source, span: &Span) -> Result<()> {
+        self.info = BlockInfo::read(&source.bytes, span)?;
+        let blocks = &self.blocks;
+        let singles =
+            [&blocks.types, &blocks.attribute_groups, &blocks.attribute_lists, &blocks.summary];
+        let lists = [&blocks.constants, &blocks.metadata, &self.bodies, &self.names];
+        let is_late = singles
+            .into_iter()
+            .flatten()
+            .chain(lists.into_iter().flatten())
+            .any(|span| !self.info.of(span.id).is_empty());
+        if is_late || !self.info.of(block::MODULE).is_empty() {
+            return Err(Error::unsupported("abbreviations declared after a block of their kind"));
+        }
+        set_once(&mut self.blocks.info, span)
     }
 
     fn read_names(&mut self, source: &Source) -> Result<()> {
@@ -329,4 +324,10 @@ impl Contents {
         self.comdats.mark_as_read();
         Ok(())
     }
+}
+
+fn set_once(only: &mut Option<Span>, span: &Span) -> Result<()> {
+    let name = block::name(span.id).unwrap_or_default();
+    ensure!(only.replace(span.clone()).is_none(), "a second {name} block");
+    Ok(())
 }
