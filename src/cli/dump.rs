@@ -135,7 +135,12 @@ fn write_text(
 fn write_json(out: &mut dyn Write, bytes: &[u8], event: Event<'_>) -> Result<()> {
     let line = match event {
         Event::Enter(span) => {
-            json!({ "enter": block_name(span.id), "id": span.id, "bit": span.header, "bytes": span.contents.len() })
+            json!({
+                "enter": block_name(span.id),
+                "id": span.id,
+                "bit": span.header,
+                "bytes": span.contents.len(),
+            })
         }
         Event::Leave(span) => json!({ "leave": block_name(span.id) }),
         Event::Record(span, record) => json!({

@@ -46,7 +46,10 @@ pub(crate) trait Numbered: Sized {
 }
 
 macro_rules! numbered {
-    ($($($type:ty),+ => |$number:ident, $decoder:pat_param| $from:expr, |$value:ident, $encoder:pat_param| $to:expr;)*) => {$($(
+    ($(
+        $($type:ty),+ => |$number:ident, $decoder:pat_param| $from:expr,
+            |$value:ident, $encoder:pat_param| $to:expr;
+    )*) => {$($(
         impl Numbered for $type {
             #[inline(always)]
             fn from_number($number: u64, $decoder: &mut Decoder<'_>) -> Result<Self> {
@@ -72,8 +75,10 @@ numbered! {
     Align => |number, _| Self::from_log2(number).ok_or_else(|| invalid("alignment", number))?,
         |align, _| align.log2().into();
 
-    Value => |number, decoder| decoder.value(narrow(number)?)?, |value, encoder| encoder.value(value)?.into();
-    MetadataId => |number, decoder| decoder.metadata(number), |id, encoder| encoder.metadata(id)?.into();
+    Value => |number, decoder| decoder.value(narrow(number)?)?,
+        |value, encoder| encoder.value(value)?.into();
+    MetadataId => |number, decoder| decoder.metadata(number),
+        |id, encoder| encoder.metadata(id)?.into();
     TypeId => |number, decoder| id_below(decoder.counts.types, number, "type")?,
         |id, encoder| encoder.numbering.ty(id)?.into();
     BlockId => |number, decoder| id_below(decoder.counts.blocks, number, "block")?,
@@ -82,9 +87,11 @@ numbered! {
         |id, encoder| encoder.value(id.into())?.into();
     ComdatId => |number, _| id_below(UNKNOWN, number, "comdat")?,
         |id, encoder| encoder.numbering.comdats.get(id.index()).ok_or_else(|| dangling(id))?.into();
-    AttributesId => |number, decoder| id_below(decoder.counts.attribute_lists, number, "attribute list")?,
+    AttributesId =>
+        |number, decoder| id_below(decoder.counts.attribute_lists, number, "attribute list")?,
         |id, _| id.index() as u64;
-    KindId => |number, decoder| id_below(decoder.counts.kinds, number, "metadata kind")?, |id, _| id.index() as u64;
+    KindId => |number, decoder| id_below(decoder.counts.kinds, number, "metadata kind")?,
+        |id, _| id.index() as u64;
     SectionId, CollectorId, BundleTagId, SyncScopeId =>
         |number, _| id_below(UNKNOWN, number, "name")?, |id, _| id.index() as u64;
 }
@@ -137,7 +144,9 @@ coding!([T: Numbered] Plain as T {
 });
 
 coding!([T: Numbered] Plain as Option<T> {
-    decode(decoder) { decoder.operand()?.checked_sub(1).map(|number| T::from_number(number, decoder)).transpose() }
+    decode(decoder) {
+        decoder.operand()?.checked_sub(1).map(|number| T::from_number(number, decoder)).transpose()
+    }
     encode(value, encoder) {
         encoder.push(match value {
             Some(value) => value.to_number(encoder)? + 1,
@@ -160,7 +169,10 @@ coding!(InStringTable as Name {
         let table = &decoder.source.strings;
         let end = offset.saturating_add(length);
         ensure!(length == 0 || end <= table.len() as u64, "a name lies outside the string table");
-        Ok(if length == 0 { Name::default() } else { table.slice(offset as usize..end as usize).into() })
+        Ok(match length {
+            0 => Name::default(),
+            _ => table.slice(offset as usize..end as usize).into(),
+        })
     }
     encode(name, encoder) {
         let offset = encoder.strings.place(name);
@@ -247,7 +259,9 @@ coding!([C: Coding<Value>] TypeThen<C> as Value {
 pub(crate) struct OmitDefault;
 
 coding!([T: Default + PartialEq] OmitDefault as T where [Plain: Coding<T>] {
-    decode(decoder) { if decoder.remaining().is_empty() { Ok(T::default()) } else { Plain::decode(decoder) } }
+    decode(decoder) {
+        if decoder.remaining().is_empty() { Ok(T::default()) } else { Plain::decode(decoder) }
+    }
     encode(value, encoder) {
         if *value != T::default() || encoder.keeps_defaults {
             Plain::encode(value, encoder)?;
@@ -398,7 +412,10 @@ coding!([const FLAGS: u8, C: Coding<i64>] NodeIf<FLAGS, C> as Quantity {
         match (encoder.operands[0] as u8 & FLAGS, quantity) {
             (0, Quantity::Literal(number)) => C::encode(number, encoder)?,
             (1.., Quantity::Node(node)) => encoder.write::<Plain, _>(node)?,
-            _ => return Err(Error::invalid_edit("a size or bound is not in the form that its node uses")),
+            _ => {
+                let cause = "a size or bound is not in the form that its node uses";
+                return Err(Error::invalid_edit(cause));
+            }
         }
     }
 });

@@ -31,7 +31,9 @@ macro_rules! variant {
     (pattern $path:path, { $($field:ident $(: $coding:ty)?),* $(,)? }) => { $path { $($field),* } };
     (pattern $path:path, ($field:ident $(: $coding:ty)?)) => { $path { 0: $field } };
 
-    ($step:ident $with:ident, ($($field:tt)*)) => { $crate::codec::layout::variant!($step $with, { $($field)* }) };
+    ($step:ident $with:ident, ($($field:tt)*)) => {
+        $crate::codec::layout::variant!($step $with, { $($field)* })
+    };
     (encode $encoder:ident, { $($field:ident $(: $coding:ty)?),* $(,)? }) => {{
         $($encoder.write::<$crate::codec::layout::variant!(coding $($coding)?), _>($field)?;)*
     }};
@@ -66,7 +68,9 @@ macro_rules! layouts {
                         encoder.code = $crate::codes::$codes::$code;
                         $crate::codec::layout::variant!(encode encoder, $fields);
                     })*
-                    $($enum::$unknown(record) => encoder.unknown_record($crate::codes::block::$block, record)?,)?
+                    $($enum::$unknown(record) => {
+                        encoder.unknown_record($crate::codes::block::$block, record)?
+                    })?
                 }
                 Ok(())
             }
@@ -105,7 +109,11 @@ pub(crate) use layouts;
 macro_rules! struct_layout {
     ($name:ident { $($field:ident $(: $coding:ty)?),* $(,)? }) => {
         $crate::codec::coding::coding!($crate::codec::coding::Plain as $name {
-            decode(decoder) { Ok($crate::codec::layout::variant!(decode decoder, $name, { $($field $(: $coding)?),* })) }
+            decode(decoder) {
+                Ok($crate::codec::layout::variant!(
+                    decode decoder, $name, { $($field $(: $coding)?),* }
+                ))
+            }
             encode($name { $($field),* }, encoder) {
                 $crate::codec::layout::variant!(encode encoder, { $($field $(: $coding)?),* });
             }
@@ -201,7 +209,9 @@ macro_rules! debug_nodes {
                 $node.shape.flags = decoder.read::<Self, u8>()?;
                 let mut record = $crate::codec::layout::Reading { decoder, present: 0 };
                 $(if true $(&& ($condition))? {
-                    record.field::<$crate::codec::layout::variant!(coding $($coding)?), _>(&mut $node.$field)?;
+                    record.field::<$crate::codec::layout::variant!(coding $($coding)?), _>(
+                        &mut $node.$field,
+                    )?;
                 })*
                 $node.shape.fields = record.present;
                 Ok($node)
@@ -212,7 +222,9 @@ macro_rules! debug_nodes {
                 encoder.push($node.shape.flags);
                 let mut record = $crate::codec::layout::Writing::new(encoder, $node.shape.fields);
                 $(if true $(&& ($condition))? {
-                    record.field::<$crate::codec::layout::variant!(coding $($coding)?), _>(&$node.$field)?;
+                    record.field::<$crate::codec::layout::variant!(coding $($coding)?), _>(
+                        &$node.$field,
+                    )?;
                 })*
                 record.finish();
                 Ok(())

@@ -98,7 +98,10 @@ impl Module {
     }
 
     fn forget_removed(&self, summary: &mut Summary) {
-        let exists = |target: &SummaryTarget| !matches!(*target, SummaryTarget::Global(id) if self.globals.get(id).is_none());
+        let exists = |target: &SummaryTarget| match *target {
+            SummaryTarget::Global(id) => self.globals.get(id).is_some(),
+            _ => true,
+        };
         summary.entries.retain(|entry| {
             self.globals.get(entry.global).is_some_and(|global| {
                 let kinds = (&entry.kind, &global.kind);

@@ -68,15 +68,17 @@ impl Pass for UndefShared {
                 continue;
             };
             let constants = module.constants()?;
-            if matches!(initializer, Value::Constant(id) if matches!(constants[id].kind, ConstantKind::Undef | ConstantKind::Poison))
+            if let Value::Constant(id) = initializer
+                && matches!(constants[id].kind, ConstantKind::Undef | ConstantKind::Poison)
             {
                 continue;
             }
             let holds_data = holds_data(constants, initializer, &mut blank);
             if holds_data && self.nonzero == NonZero::Error {
                 return Err(Error::Refused(format!(
-                    "`{}` lies in address space {}, which cannot be initialised, yet it holds data other than \
-                     zero; set it in the kernel, or discard the data with `nonzero=drop`",
+                    "`{}` lies in address space {}, which cannot be initialised, yet it holds \
+                     data other than zero; set it in the kernel, or discard the data with \
+                     `nonzero=drop`",
                     global.name(),
                     global.address_space,
                 )));

@@ -38,7 +38,8 @@ coding!(Plain as Attribute {
         let form = decoder.operand()?;
         if let form::KEY | form::KEY_AND_VALUE = form {
             let key = decoder.read::<Terminated, _>()?;
-            let value = if form == form::KEY { Name::default() } else { decoder.read::<Terminated, _>()? };
+            let value =
+                if form == form::KEY { Name::default() } else { decoder.read::<Terminated, _>()? };
             return Ok(Attribute::Text { key, value });
         }
         let kind = decoder.read::<Plain, _>()?;
@@ -106,7 +107,8 @@ coding!(Terminated as Name {
     }
     encode(text, encoder) {
         if text.contains(&0) {
-            return Err(Error::invalid_edit(format_args!("the attribute text \"{text}\" holds a zero byte")));
+            let cause = format!("the attribute text \"{text}\" holds a zero byte");
+            return Err(Error::invalid_edit(cause));
         }
         encoder.push_bytes(text);
         encoder.push(0u8);

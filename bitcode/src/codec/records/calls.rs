@@ -114,7 +114,8 @@ coding!(Plain as Invoke {
         require_explicit_type(markers & marker::INVOKE_EXPLICIT_TYPE)?;
         let convention = CallingConvention((markers & CONVENTION_MASK) as u16);
         let (normal, unwind) = (decoder.read::<Plain, _>()?, decoder.read::<Plain, _>()?);
-        Ok(Invoke { normal, unwind, call: decode_callee(Head { attributes, convention, ..Head::default() }, decoder)? })
+        let call = decode_callee(Head { attributes, convention, ..Head::default() }, decoder)?;
+        Ok(Invoke { normal, unwind, call })
     }
     encode(invoke, encoder) {
         encoder.write::<Plain, _>(&invoke.call.attributes)?;

@@ -27,7 +27,8 @@ layouts! {
         UNARY => Unary { op, operand, flags: OmitDefault },
         BINARY => Binary { op, left, right, flags: OmitDefault },
         CAST => Cast { op, operand: TypeThen },
-        GEP | GEP_OLD | INBOUNDS_GEP_OLD | GEP_WITH_INRANGE | GEP_WITH_INRANGE_INDEX => GetElementPtr(gep: Boxed),
+        GEP | GEP_OLD | INBOUNDS_GEP_OLD | GEP_WITH_INRANGE | GEP_WITH_INRANGE_INDEX =>
+            GetElementPtr(gep: Boxed),
         SELECT => Select { condition, if_true, if_false },
         COMPARE => Compare { left: TypeThen, right, predicate },
         EXTRACT_ELEMENT => ExtractElement { vector: TypeThen, index: TypeThen },
@@ -65,7 +66,9 @@ coding!(Plain as FloatBits {
         let (types, (ty, _)) = (decoder.known_types(), own_type(decoder.next_constant));
         let first = decoder.operand()?;
         Ok(match types[types.scalar(ty)] {
-            Type::X86Fp80 => FloatBits { low: first << 16 | decoder.operand()? & 0xffff, high: first >> 48 },
+            Type::X86Fp80 => {
+                FloatBits { low: first << 16 | decoder.operand()? & 0xffff, high: first >> 48 }
+            }
             Type::Fp128 | Type::PpcFp128 => FloatBits { low: first, high: decoder.operand()? },
             _ => FloatBits { low: first, high: 0 },
         })
@@ -110,14 +113,17 @@ coding!(Plain as ConstantGep {
             code::GEP_OLD => (GepFlags::empty(), None),
             code::INBOUNDS_GEP_OLD => (GepFlags::IN_BOUNDS, None),
             code::GEP => (decoder.read::<Plain, _>()?, None),
-            code::GEP_WITH_INRANGE => (decoder.read::<Plain, _>()?, Some(InRange::Offsets(decoder.read::<Plain, _>()?))),
+            code::GEP_WITH_INRANGE => {
+                (decoder.read::<Plain, _>()?, Some(InRange::Offsets(decoder.read::<Plain, _>()?)))
+            }
             _ => {
                 let packed = decoder.read::<Plain, u32>()?;
                 (GepFlags::from_bits_retain(packed as u16 & 1), Some(InRange::Index(packed >> 1)))
             }
         };
         let base = decoder.read::<TypeThen, _>()?;
-        Ok(ConstantGep { source_type, flags, in_range, base, indices: decoder.read::<Rest<TypeThen, 2>, _>()? })
+        let indices = decoder.read::<Rest<TypeThen, 2>, _>()?;
+        Ok(ConstantGep { source_type, flags, in_range, base, indices })
     }
     encode(gep, encoder) {
         encoder.write::<Plain, _>(&gep.source_type)?;
@@ -143,7 +149,8 @@ coding!(Plain as ConstantGep {
 // With typed pointers, the signature is what the constant's type points to.
 coding!(Plain as InlineAsm {
     decode(decoder) {
-        let signature = match (decoder.code(), &decoder.known_types()[own_type(decoder.next_constant).0]) {
+        let own = &decoder.known_types()[own_type(decoder.next_constant).0];
+        let signature = match (decoder.code(), own) {
             (code::INLINE_ASM, _) => decoder.read::<Plain, _>()?,
             (_, Type::TypedPointer { pointee, .. }) => *pointee,
             _ => return Err(Error::malformed("inline assembly without a signature")),
@@ -152,7 +159,8 @@ coding!(Plain as InlineAsm {
         Ok(InlineAsm { signature, flags, text, constraints: decoder.read::<Counted, _>()? })
     }
     encode(asm, encoder) {
-        match (encoder.known_view().types.has_typed_pointers(), asm.flags.contains(AsmFlags::CAN_UNWIND)) {
+        let has_typed_pointers = encoder.known_view().types.has_typed_pointers();
+        match (has_typed_pointers, asm.flags.contains(AsmFlags::CAN_UNWIND)) {
             (false, _) => encoder.write::<Plain, _>(&asm.signature)?,
             (true, true) => encoder.code = code::INLINE_ASM_OLD3,
             (true, false) => encoder.code = code::INLINE_ASM_OLD2,

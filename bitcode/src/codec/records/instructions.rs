@@ -25,13 +25,16 @@ layouts! {
 
         ALLOCA => Alloca { ty, count: TypeThen, options, address_space: StackAddressSpace },
         GEP => GetElementPtr { flags, source_type, base: Typed, indices: Rest<Typed> },
-        LOAD | LOAD_ATOMIC => Load { pointer: Typed, ty, align, volatile, atomic: OnlyIn<{ code::LOAD_ATOMIC }> },
+        LOAD | LOAD_ATOMIC => Load {
+            pointer: Typed, ty, align, volatile, atomic: OnlyIn<{ code::LOAD_ATOMIC }>,
+        },
         STORE | STORE_ATOMIC => Store {
             pointer: Typed, value: Typed, align, volatile, atomic: OnlyIn<{ code::STORE_ATOMIC }>,
         },
         FENCE => Fence { atomic },
         CMPXCHG => CompareExchange {
-            pointer: Typed, expected: Typed, new: Relative, volatile, atomic, on_failure, weak, align: OmitDefault,
+            pointer: Typed, expected: Typed, new: Relative, volatile, atomic, on_failure, weak,
+            align: OmitDefault,
         },
         ATOMIC_RMW | ATOMIC_RMW_OLD => AtomicRmw {
             pointer: Typed, value: RmwOperand, op, volatile, atomic, align: OmitDefault,
@@ -61,10 +64,14 @@ layouts! {
 
 layouts! {
     DebugRecord in FUNCTION with function, decoder {
-        DEBUG_VALUE_SIMPLE | DEBUG_VALUE => Value { location, variable, expression, value: DebugOperand },
+        DEBUG_VALUE_SIMPLE | DEBUG_VALUE => Value {
+            location, variable, expression, value: DebugOperand,
+        },
         DEBUG_DECLARE => Declare { location, variable, expression, address },
         DEBUG_DECLARE_VALUE => DeclareValue { location, variable, expression, value },
-        DEBUG_ASSIGN => Assign { location, variable, expression, value, assignment, address_expression, address },
+        DEBUG_ASSIGN => Assign {
+            location, variable, expression, value, assignment, address_expression, address,
+        },
         DEBUG_LABEL => Label { location, label },
     }
 }
@@ -164,7 +171,8 @@ coding!(Plain as AllocaOptions {
     decode(decoder) {
         let packed = decoder.operand()?;
         require_explicit_type(packed & alloca::EXPLICIT_TYPE)?;
-        let align = packed & alloca::LOW_ALIGN | packed >> alloca::HIGH_ALIGN_SHIFT << alloca::LOW_ALIGN_BITS;
+        let align = packed & alloca::LOW_ALIGN
+            | packed >> alloca::HIGH_ALIGN_SHIFT << alloca::LOW_ALIGN_BITS;
         Ok(AllocaOptions {
             align: align.checked_sub(1).map(|log2| Align::from_number(log2, decoder)).transpose()?,
             in_alloca: packed & alloca::IN_ALLOCA != 0,
@@ -173,8 +181,10 @@ coding!(Plain as AllocaOptions {
     }
     encode(options, encoder) {
         let align = options.align.map_or(0, |align| u64::from(align.log2()) + 1);
-        let align = align & alloca::LOW_ALIGN | align >> alloca::LOW_ALIGN_BITS << alloca::HIGH_ALIGN_SHIFT;
-        let flags = flag(options.in_alloca, alloca::IN_ALLOCA) | flag(options.swift_error, alloca::SWIFT_ERROR);
+        let align = align & alloca::LOW_ALIGN
+            | align >> alloca::LOW_ALIGN_BITS << alloca::HIGH_ALIGN_SHIFT;
+        let flags = flag(options.in_alloca, alloca::IN_ALLOCA)
+            | flag(options.swift_error, alloca::SWIFT_ERROR);
         encoder.push(align | flags | alloca::EXPLICIT_TYPE);
     }
 });

@@ -268,7 +268,8 @@ impl ModuleWriter<'_> {
         }
         if let Some(unknown) = source.blocks.unknown.first().filter(|_| self.encoder.renumbered) {
             return Err(Error::unsupported(format_args!(
-                "this edit renumbers the module, but it holds a block of kind {}, which this version of bitsmith does not know",
+                "this edit renumbers the module, but it holds a block of kind {}, \
+                 which this version of bitsmith does not know",
                 unknown.id
             )));
         }
