@@ -39,6 +39,7 @@ const FIXTURES: &[(&str, Llvm, Recipe)] = &[
     ("constants-22.bc", Llvm(22), Recipe::Assembly("constants.ll")),
     ("debug-info-22.bc", Llvm(22), Recipe::Assembly("debug-info.ll")),
     ("assembly-22.bc", Llvm(22), Recipe::Summarised("assembly.ll")),
+    ("stack-safety-22.bc", Llvm(22), Recipe::Summarised("stack-safety.ll")),
     ("typed-5.bc", Llvm(5), Recipe::Assembly("typed.ll")),
 ];
 

@@ -52,21 +52,35 @@ impl<'e, 'a> Builder<'e, 'a> {
     /// Inserts any operation, exactly as given.
     pub fn insert(&mut self, op: Op) -> Result<InstructionId> {
         let ty = self.editor.view().result_type(&op).map_err(Error::invalid_edit)?;
+        if let Some(fault) = self.misplacement(&op) {
+            return Err(Error::invalid_edit(fault));
+        }
         let body = self.editor.body_mut();
-        if self.position == Position::End(self.block) && body.terminator(self.block).is_some() {
-            return Err(Error::invalid_edit(
-                "an instruction is added behind its block's terminator",
-            ));
-        }
-        if matches!(self.position, Position::Before(next) if body[next].op.leads_its_block() && !op.leads_its_block())
-        {
-            return Err(Error::invalid_edit(
-                "an instruction is added in front of a phi or an exception pad",
-            ));
-        }
         let id = body.insert(self.position, Instruction { op, ty });
         *body.locations.entry(id) = self.location;
         Ok(id)
+    }
+
+    /// Why an operation cannot stand at this position.
+    fn misplacement(&self, op: &Op) -> Option<&'static str> {
+        let body = self.editor.body();
+        let (_, next) = body.resolve(self.position);
+        let previous = next.map_or(body.last_instruction(self.block), |next| body.previous(next));
+        let [previous_op, next_op] = [previous, next].map(|id| id.map(|id| &body[id].op));
+        let is_phi = |op: &Op| matches!(op, Op::Phi { .. });
+        Some(if previous_op.is_some_and(Op::is_terminator) {
+            "an instruction is added behind its block's terminator"
+        } else if op.is_terminator() && next.is_some() {
+            "a terminator is added in the middle of a block"
+        } else if op.leads_its_block() && !previous_op.is_none_or(is_phi) {
+            "a phi or an exception pad is added behind another kind of instruction"
+        } else if !is_phi(op) && next_op.is_some_and(Op::leads_its_block) {
+            "an instruction is added in front of a phi or an exception pad"
+        } else if next.is_some_and(|next| self.editor.follows_required_tail_call(next)) {
+            "an instruction is added between a `musttail` call and its return"
+        } else {
+            return None;
+        })
     }
 
     fn value(&mut self, op: Op) -> Result<Value> {
@@ -123,8 +137,11 @@ impl<'e, 'a> Builder<'e, 'a> {
         self.value(Op::Cast { op, operand, to, flags: OpFlags::empty() })
     }
 
-    /// `phi`.
+    /// `phi`. It needs one entry for each edge into its block.
     pub fn phi(&mut self, ty: TypeId, incoming: &[Incoming]) -> Result<Value> {
+        if incoming.iter().any(|edge| self.editor.view().type_of(edge.value) != Some(ty)) {
+            return Err(Error::invalid_edit("a phi is given a value of another type"));
+        }
         self.value(Op::Phi { ty, incoming: incoming.into(), flags: OpFlags::empty() })
     }
 
@@ -197,9 +214,11 @@ impl<'e, 'a> Builder<'e, 'a> {
             attributes: None,
             tail: None,
             flags: OpFlags::empty(),
-            bundles: self.editor.funclet_bundle(self.block).into_iter().collect(),
+            bundles: Vec::new(),
         };
-        self.insert(Op::Call(Box::new(call)))
+        let call = self.insert(Op::Call(Box::new(call)))?;
+        self.editor.built_calls.push(call);
+        Ok(call)
     }
 
     /// `br`.

@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 
 use super::Builder;
-use super::funclets::Funclets;
 use crate::ir::*;
 use crate::{Error, Result};
 
@@ -18,7 +17,8 @@ pub struct FunctionEditor<'a> {
     is_edited: bool,
     /// Those added through this editor, so that each is added once.
     constants: HashMap<Constant, ConstantId>,
-    pub(super) funclets: Funclets,
+    /// The calls that a [`Builder`] has made.
+    pub(super) built_calls: Vec<InstructionId>,
 }
 
 impl<'a> FunctionEditor<'a> {
@@ -29,13 +29,14 @@ impl<'a> FunctionEditor<'a> {
             body,
             is_edited: false,
             constants: HashMap::default(),
-            funclets: Funclets::default(),
+            built_calls: Vec::new(),
         }
     }
 
     /// Tidies up, and says whether the body was edited.
     pub(crate) fn finish(mut self) -> bool {
         if self.is_edited {
+            self.place_calls_in_funclets();
             self.mend_debug_values();
         }
         self.is_edited
@@ -96,77 +97,36 @@ impl<'a> FunctionEditor<'a> {
         Builder::new(self, position)
     }
 
-    /// Adds an empty block in front of another, or else at the end.
-    pub fn add_block(&mut self, before: Option<BlockId>) -> BlockId {
-        self.body_mut().insert_block(before)
-    }
-
-    /// Moves an instruction and all that follow it to a new block, which the old one branches to.
-    pub fn split_block(&mut self, first_moved: InstructionId) -> Result<BlockId> {
-        if self.body[first_moved].op.leads_its_block() {
-            return Err(Error::invalid_edit(
-                "a block cannot be split in front of a phi or an exception pad",
-            ));
-        }
-        let head = self.body.block_of(first_moved);
-        let tail = self.add_block(self.body.next_block(head));
-        let mut next = Some(first_moved);
-        while let Some(id) = next {
-            next = self.body.next(id);
-            self.body.move_to(id, Position::End(tail));
-        }
-        self.edit_successor_phis(tail, |incoming| {
-            incoming
-                .iter_mut()
-                .filter(|edge| edge.block == head)
-                .for_each(|edge| edge.block = tail);
-        });
-        let location = self.body.locations.get(first_moved).copied();
-        self.at(Position::End(head)).located(location).branch(tail)?;
-        Ok(tail)
-    }
-
-    /// Removes a block with its instructions, and its edges from the phis of its successors.
-    /// Nothing may branch to it or use its results when the module is written.
-    pub fn remove_block(&mut self, block: BlockId) {
-        self.edit_successor_phis(block, |incoming| incoming.retain(|edge| edge.block != block));
-        self.body_mut().remove_block(block);
-    }
-
-    fn edit_successor_phis(
-        &mut self,
-        block: BlockId,
-        edit: impl Fn(&mut smallvec::SmallVec<[Incoming; 2]>),
-    ) {
-        let mut successors = Vec::new();
-        if let Some(exit) = self.body.terminator(block) {
-            self.body[exit].op.for_each_successor(|successor| successors.push(successor));
-        }
-        successors.sort_unstable();
-        successors.dedup();
-        successors.retain(|&successor| self.body.has_block(successor));
-        for successor in successors {
-            let mut next = self.body.instructions_of(successor).next();
-            while let Some(id) = next
-                && let Op::Phi { incoming, .. } = &mut self.body_mut()[id].op
-            {
-                edit(incoming);
-                next = self.body.next(id);
-            }
-        }
-    }
-
     /// Changes what an instruction does. Its users stay, so the type of its result must too.
+    ///
+    /// The edges that a terminator loses leave the phis of their targets. Entries for the edges
+    /// that it gains are the caller's to add.
     pub fn replace(&mut self, id: InstructionId, op: Op) -> Result<()> {
-        if self.view().result_type(&op).map_err(Error::invalid_edit)? != self.body[id].ty {
+        let old = &self.body[id];
+        if self.view().result_type(&op).map_err(Error::invalid_edit)? != old.ty {
             return Err(Error::invalid_edit("an instruction is replaced by one of another type"));
         }
+        let role = |op: &Op| (op.is_terminator(), op.leads_its_block());
+        if role(&op) != role(&old.op) {
+            return Err(Error::invalid_edit(
+                "an instruction is replaced by one that belongs elsewhere in a block",
+            ));
+        }
         let body = self.body_mut();
-        body[id].op = op;
+        let old = std::mem::replace(&mut body[id].op, op);
         // They describe the old operation.
         body.attachments.remove(id);
         body.instructions.unknown_operands.remove(id);
+        self.forget_lost_edges(id, &old);
         Ok(())
+    }
+
+    /// Whether only a cast may lie between a `musttail` call and this instruction.
+    pub(super) fn follows_required_tail_call(&self, id: InstructionId) -> bool {
+        let earlier = std::iter::successors(self.body.previous(id), |&id| self.body.previous(id));
+        earlier.take(2).any(
+            |id| matches!(&self.body[id].op, Op::Call(call) if call.tail == Some(TailCall::Must)),
+        )
     }
 
     /// Replaces every use in this body of each first value by the second, of the same type.
@@ -214,7 +174,11 @@ impl<'a> FunctionEditor<'a> {
     /// Moves instructions, given in their order, to a position.
     pub fn move_to(&mut self, ids: &[InstructionId], position: Position) {
         self.leave_debug_records(ids);
-        let (block, before) = self.body.resolve(position);
+        let (block, mut before) = self.body.resolve(position);
+        // One that is moved itself cannot mark the place.
+        while let Some(moved) = before.filter(|next| ids.contains(next)) {
+            before = self.body.next(moved);
+        }
         let position = before.map_or(Position::End(block), Position::Before);
         ids.iter().for_each(|&id| self.body_mut().move_to(id, position));
     }

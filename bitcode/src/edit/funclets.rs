@@ -6,25 +6,31 @@ use super::FunctionEditor;
 use crate::collections::SideTable;
 use crate::ir::*;
 
-/// The pad of the funclet that each block lies in, or `None` for the function's own code.
-#[derive(Default)]
-pub(super) struct Funclets(SideTable<BlockId, Option<InstructionId>>);
+/// The pad of the funclet that each reachable block lies in, or `None` for the function's own code.
+struct Funclets(SideTable<BlockId, Option<InstructionId>>);
 
 impl FunctionEditor<'_> {
-    /// The bundle that a call in this block needs.
-    pub(super) fn funclet_bundle(&mut self, block: BlockId) -> Option<Bundle> {
-        self.view().global().as_function()?.personality?;
-        if self.body.entry() == Some(block) {
-            return None;
+    /// Gives the builder's calls their bundles. A block's funclet is known only once something
+    /// branches to it, so this waits for the end of the edit.
+    pub(super) fn place_calls_in_funclets(&mut self) {
+        let has_handlers =
+            self.view().global().as_function().is_some_and(|this| this.personality.is_some());
+        let body = &mut *self.body;
+        self.built_calls
+            .retain(|&call| body.get(call).is_some() && Some(body.block_of(call)) != body.entry());
+        if !has_handlers || self.built_calls.is_empty() {
+            return;
         }
-        if self.funclets.0.get(block).is_none() {
-            self.funclets = Funclets::of(self.body);
+        let Some(tag) = self.module.header().bundle_tags.find("funclet") else { return };
+        let Funclets(pads) = Funclets::of(body);
+        for &id in &self.built_calls {
+            if let Some(&Some(pad)) = pads.get(body.block_of(id))
+                && let Some(call) = body[id].op.as_call_mut()
+                && call.bundles.iter().all(|bundle| bundle.tag != tag)
+            {
+                call.bundles.push(Bundle { tag, inputs: vec![pad.into()] });
+            }
         }
-        let pad = (*self.funclets.0.get(block)?)?;
-        Some(Bundle {
-            tag: self.module.header().bundle_tags.find("funclet")?,
-            inputs: vec![pad.into()],
-        })
     }
 }
 
@@ -66,7 +72,6 @@ impl Funclets {
             };
             exit.for_each_successor(|successor| pending.push((successor, onward)));
         }
-        body.blocks().for_each(|block| _ = pads.entry(block).get_or_insert(None));
         Self(pads)
     }
 }

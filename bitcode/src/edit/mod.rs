@@ -1,5 +1,6 @@
 //! Editing the body of a function.
 
+mod blocks;
 mod builder;
 mod editor;
 mod funclets;

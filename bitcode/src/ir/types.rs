@@ -235,6 +235,11 @@ impl Types {
         }
     }
 
+    /// `[length x element]`.
+    pub fn array(&self, element: TypeId, length: u64) -> TypeId {
+        self.intern(Type::Array { length, element })
+    }
+
     /// A function type that is not variadic.
     pub fn function(&self, result: TypeId, parameters: &[TypeId]) -> TypeId {
         self.intern(Type::Function { variadic: false, result, parameters: parameters.to_vec() })

@@ -185,6 +185,11 @@ impl<'a> FunctionView<'a> {
         &self.globals()[self.id]
     }
 
+    /// Whether the function as a whole has an attribute of this kind.
+    pub fn has_attribute(&self, kind: AttributeKind) -> bool {
+        self.attributes.has(self.global().attributes, Slot::Function, kind)
+    }
+
     /// Its debug info, which is the outermost scope of its locations.
     pub fn subprogram(&self) -> Option<(MetadataId, &'a debug::DiSubprogram)> {
         self.body.function_attachments.iter().find_map(|attachment| {

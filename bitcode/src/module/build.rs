@@ -2,7 +2,7 @@
 
 use super::Module;
 use crate::ir::*;
-use crate::target::Mangler;
+use crate::target::{Mangler, Triple};
 use crate::{Error, FunctionEditor, Name, Result};
 
 /// Something to say of a function or a parameter, whose attribute has changed between releases.
@@ -91,11 +91,30 @@ impl Module {
                 Error::invalid_edit(format_args!("`{name}` exists with another type"))
             });
         }
-        let function = Global::new(name, signature, GlobalKind::Function(Function::default()));
+        let mut function = Function::default();
+        // A call by any other convention than its definition's would be undefined.
+        if Triple(&self.header.triple).is_spir() && !name.starts_with(b"llvm.") {
+            function.convention = CallingConvention::SPIR_FUNCTION;
+        }
         Ok(self.add_global(Global {
             address_space: self.data_layout().program_address_space,
-            ..function
+            ..Global::new(name, signature, GlobalKind::Function(function))
         }))
+    }
+
+    /// Adds a function that only this module sees, and has `build` fill its one empty block. Its
+    /// name is `stem` and a number that no other has.
+    pub fn add_internal_function<E: From<Error>>(
+        &mut self,
+        stem: &str,
+        signature: TypeId,
+        build: impl FnOnce(&mut FunctionEditor<'_>, BlockId) -> Result<(), E>,
+    ) -> Result<GlobalId, E> {
+        let name = self.fresh_name(stem);
+        let function = self.declare_function(name, signature)?;
+        let global = self.global_mut(function);
+        (global.linkage, global.dso_local) = (Linkage::Internal, true);
+        self.define_function(function, build).map(|()| function)
     }
 
     /// Gives a function a new body of one empty block, for `build` to fill.
@@ -104,6 +123,14 @@ impl Module {
         function: GlobalId,
         build: impl FnOnce(&mut FunctionEditor<'_>, BlockId) -> Result<R, E>,
     ) -> Result<R, E> {
+        if self.globals[function].as_function().is_none() {
+            let name = self.globals[function].name();
+            return Err(Error::invalid_edit(format_args!("`{name}` is no function")).into());
+        }
+        // They describe the declaration. A definition keeps its own in its body.
+        if !self.metadata()?.attachments.get(function).is_empty() {
+            self.metadata_mut()?.attachments.remove(function);
+        }
         let mut body = Body::new(self.globals[function].value_type);
         let entry = body.insert_block(None);
         self.set_body(function, Some(body));
@@ -137,8 +164,7 @@ impl Module {
     /// Adds a private constant that holds these bytes and a final zero.
     pub fn add_c_string(&mut self, stem: &str, text: &[u8]) -> Result<GlobalId> {
         let types = self.types()?;
-        let ty =
-            types.intern(Type::Array { length: text.len() as u64 + 1, element: types.integer(8) });
+        let ty = types.array(types.integer(8), text.len() as u64 + 1);
         let contents = if text.is_empty() {
             ConstantKind::Null
         } else {
@@ -235,7 +261,7 @@ impl Module {
         {
             members.splice(..0, earlier.iter().copied());
         }
-        let ty = self.types()?.intern(Type::Array { length: members.len() as u64, element });
+        let ty = self.types()?.array(element, members.len() as u64);
         let initializer = Some(self.add_constant(ty, ConstantKind::Aggregate(members))?);
         let kind = GlobalKind::Variable(Variable { initializer, ..Variable::default() });
         let address_space = self.data_layout().global_address_space;

@@ -401,6 +401,8 @@ impl Facts {
             .filter(|&callee| known.insert(callee));
         function.calls.extend(new.map(|callee| CallEdge { callee, weight: 0 }));
         function.flags |= self.flags;
+        // Stack-safety analysis would trust it for accesses that it has never seen.
+        function.details.retain(|detail| !matches!(detail, SummaryDetail::ParameterAccess(_)));
         if is_reachable {
             function.flags.remove(FunctionFlags::MUST_BE_UNREACHABLE);
         }

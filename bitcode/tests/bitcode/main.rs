@@ -1,11 +1,15 @@
 //! Tests of the public API, on the files in `../fixtures`. They need no LLVM.
 
+mod additions;
 mod bitstream;
+mod builder;
+mod control_flow;
 mod damage;
 mod editing;
 mod identity;
 mod layouts;
 mod mangling;
+mod random_edits;
 mod round_trip;
 mod summaries;
 mod support;

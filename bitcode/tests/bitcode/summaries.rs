@@ -131,3 +131,20 @@ fn a_summary_of_an_unknown_version_is_dropped_with_a_warning() {
     assert!(matches!(&written.warnings[..], [only] if only.contains("summary was dropped")));
     assert_eq!(first(&parse(written.bytes.to_vec())).summary_kind(), None);
 }
+
+#[test]
+fn an_edited_body_withdraws_what_was_known_of_its_parameters() {
+    let knows_parameters = |file: &Bitcode| {
+        let EntryKind::Function(function) = entry(file, "fill").unwrap().kind else {
+            panic!("`fill` is no function")
+        };
+        function.details.iter().any(|detail| matches!(detail, SummaryDetail::ParameterAccess(_)))
+    };
+    let file = open("stack-safety-22");
+    let changed = edited(&file, |module| {
+        let hook = declare(module, "hook", &[]);
+        prepend(module, find(module, "fill"), call(module, hook));
+    });
+    assert!(knows_parameters(&file));
+    assert!(!knows_parameters(&changed));
+}

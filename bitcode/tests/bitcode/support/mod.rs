@@ -1,6 +1,7 @@
 //! What the tests share: the fixtures, small edits, and ways to compare files.
 
 mod blocks;
+mod bodies;
 mod outline;
 
 use std::fs;
@@ -11,6 +12,7 @@ use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::{Bitcode, Error, Module};
 
 pub use self::blocks::{Block, Item, Record, Tree};
+pub use self::bodies::*;
 pub use self::outline::outline;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
