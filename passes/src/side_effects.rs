@@ -1,11 +1,11 @@
-//! Withdrawing the attributes that a call of the hook makes untrue.
+//! Withdrawing the attributes that instrumentation, such as the call of a hook, makes untrue.
 
 use bitsmith_bitcode::collections::SideTable;
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::{FunctionEditor, Module};
 use foldhash::HashSet;
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// With these, the optimiser would delete or move calls, and the hook's with them.
 const ALWAYS_UNTRUE: [AttributeKind; 8] = [
@@ -28,23 +28,44 @@ const UP_TO_THE_HOOK: [AttributeKind; 5] = [
     AttributeKind::NO_CALLBACK,
 ];
 
+/// Withdraws, from every function that a module defines and from the calls that may reach one, the
+/// promises that instrumentation breaks: which memory is touched, `nosync`, `willreturn` and their
+/// like. Otherwise the optimiser may delete a call along with what was added to its callee.
+///
+/// `nounwind` stays, so the added code must not unwind.
+pub fn allow_side_effects(module: &mut Module) -> Result<()> {
+    let corrections = Corrections::apply(module, None, module.defined_functions().collect())?;
+    let correct = |function: &mut FunctionEditor<'_>| {
+        corrections.correct_calls(function);
+        Ok::<_, Error>(())
+    };
+    module.edit_bodies(|_| true, correct).map(drop)
+}
+
+/// Whether it says that an AMD GPU need not set something up for a function.
+fn is_amdgpu_waiver(key: &[u8]) -> bool {
+    key.starts_with(b"amdgpu-no-") || key == b"amdgpu-agpr-alloc"
+}
+
 /// The functions that now call the hook, directly or not, and the lists that their calls need.
-pub(super) struct Corrections {
+pub(crate) struct Corrections {
     affected: HashSet<GlobalId>,
     /// For each list that holds an untrue attribute, the list without it.
     lists: SideTable<AttributesId, Option<AttributesId>>,
 }
 
 impl Corrections {
-    /// Corrects the functions themselves.
-    pub fn apply(module: &mut Module, hook: GlobalId, affected: HashSet<GlobalId>) -> Result<Self> {
+    /// Corrects the functions themselves. Without a hook, no promise is taken to be kept.
+    pub fn apply(
+        module: &mut Module,
+        hook: Option<GlobalId>,
+        affected: HashSet<GlobalId>,
+    ) -> Result<Self> {
         let attributes = module.attributes()?;
-        let of_hook: Vec<_> =
-            attributes.at(module.globals()[hook].attributes, Slot::Function).cloned().collect();
+        let of_hook = hook.and_then(|hook| module.globals()[hook].attributes);
+        let of_hook: Vec<_> = attributes.at(of_hook, Slot::Function).cloned().collect();
         let is_untrue = |attribute: &Attribute| match attribute {
-            Attribute::Text { key, .. } => {
-                key.starts_with(b"amdgpu-no-") && !of_hook.contains(attribute)
-            }
+            Attribute::Text { key, .. } => is_amdgpu_waiver(key) && !of_hook.contains(attribute),
             _ => attribute.kind().is_some_and(|kind| {
                 ALWAYS_UNTRUE.contains(&kind)
                     || (UP_TO_THE_HOOK.contains(&kind) && !of_hook.contains(attribute))

@@ -111,7 +111,12 @@ impl Stripper {
         {
             return Err(needed_for_relocations(view.global()));
         }
-        let calls_intrinsic = |&id: &InstructionId| matches!(&body[id].op, Op::Call(call) if matches!(call.callee, Value::Global(callee) if self.intrinsics.binary_search(&callee).is_ok()));
+        let calls_intrinsic = |&id: &InstructionId| match body[id].op.as_call() {
+            Some(Call { callee: Value::Global(callee), .. }) => {
+                self.intrinsics.binary_search(callee).is_ok()
+            }
+            _ => false,
+        };
         let calls: Vec<_> = if self.intrinsics.is_empty() {
             Vec::new()
         } else {

@@ -1,8 +1,12 @@
 //! `bitsmith passes`, and one file for each pass.
 
+mod entry_prologue;
+mod rename_kernel_refs;
 mod resolve_escapes;
+mod strip_debug;
 mod tbaa;
 mod undef_shared;
+mod unique_kernels;
 
 use crate::support::*;
 

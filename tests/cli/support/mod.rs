@@ -4,6 +4,6 @@ mod inspect;
 mod outcome;
 mod sandbox;
 
-pub use inspect::{count_attachments, global_names};
+pub use inspect::{blocks_of, count_attachments, global_names, initializer_text};
 pub use outcome::Outcome;
 pub use sandbox::{Sandbox, cases};

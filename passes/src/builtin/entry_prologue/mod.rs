@@ -1,6 +1,5 @@
 //! `entry-prologue`
 
-mod attributes;
 mod survey;
 
 use bitsmith_bitcode::collections::SideTable;
@@ -8,8 +7,8 @@ use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::Mangler;
 use bitsmith_bitcode::{FunctionEditor, Module, Name};
 
-use self::attributes::Corrections;
 use self::survey::{Survey, stays_in_entry};
+use crate::side_effects::Corrections;
 use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Patterns, Result};
 
 pub(super) const INFO: PassInfo = PassInfo {
@@ -156,7 +155,7 @@ impl EntryPrologue {
         if self.arguments.contains(&HookArgument::Id) {
             functions.iter().for_each(|&function| ids.insert(function, module.guid(function)));
         }
-        let corrections = Corrections::apply(module, hook, survey.reaching(&functions))?;
+        let corrections = Corrections::apply(module, Some(hook), survey.reaching(&functions))?;
 
         let added = module.edit_bodies(
             |function| corrections.affects(function),
@@ -182,13 +181,14 @@ impl EntryPrologue {
         let mut chosen = SideTable::default();
         for function in module.defined_functions() {
             let symbol = mangler.symbol(function)?;
+            let global = &module.globals()[function];
             // A call would clobber the registers in which a naked function finds its arguments.
-            let is_naked = attributes.has(
-                module.globals()[function].attributes,
-                Slot::Function,
-                AttributeKind::NAKED,
-            );
-            if self.only.selects(&symbol) && !self.skip.contains(&symbol) && !is_naked {
+            let is_naked = attributes.has(global.attributes, Slot::Function, AttributeKind::NAKED);
+            // A body that is only for inlining may have no symbol anywhere, and the link would fail.
+            let lacks_address = global.linkage == Linkage::AvailableExternally
+                && self.arguments.contains(&HookArgument::Address);
+            let is_selected = self.only.selects(&symbol) && !self.skip.contains(&symbol);
+            if is_selected && !is_naked && !lacks_address {
                 chosen.insert(function, symbol);
             }
         }

@@ -42,6 +42,9 @@ const OFFLOAD_SECTIONS: [&str; 4] = [
     "omp_offloading_entries",
 ];
 
+const UNKNOWN_NAME: &str = "a kernel's name is known only at run time; it follows only if it is \
+                            one of this module's own constant strings";
+
 /// Replaces the names of kernels that a host module passes to a GPU runtime.
 #[derive(Debug, Clone, Default)]
 pub struct RenameKernelRefs {
@@ -85,7 +88,7 @@ impl Pass for RenameKernelRefs {
         );
         let mut candidates = Vec::new();
         if arguments().any(|site| site.is_none()) {
-            report.warnings.push("a kernel's name is computed at run time; it follows only if it is one of this module's own strings".to_owned());
+            report.warnings.push(UNKNOWN_NAME.to_owned());
             candidates.extend(
                 view.globals()
                     .ids()
@@ -101,7 +104,10 @@ impl Pass for RenameKernelRefs {
 
         let mut twins = HashMap::default();
         for (site, (old, new)) in renames {
-            twins.insert(site, module.add_c_string(".kernel_name", &new)?);
+            let twin = module.add_c_string(".kernel_name", &new)?;
+            // The offloading linker reads the names of entries from a section of their own.
+            module.global_mut(twin).section = module.globals()[site.0].section;
+            twins.insert(site, twin);
             report.changes.push(Change::of(&old, "renamed-reference").new_name(&new));
         }
         if twins.is_empty() {
@@ -128,16 +134,27 @@ impl Pass for RenameKernelRefs {
 
 impl RenameKernelRefs {
     /// The string at a site and its new form, if it is in the map.
-    fn new_name(&self, view: View<'_>, (id, offset): Site) -> Option<(Name, Name)> {
-        let variable = view[id].as_variable().filter(|variable| variable.constant)?;
-        let (ConstantKind::CString(bytes) | ConstantKind::String(bytes)) =
-            &view.as_constant(variable.initializer?)?.kind
-        else {
-            return None;
-        };
-        let old = bytes.get(offset..)?.split(|&byte| byte == 0).next()?;
-        Some((bytes.part(old), self.map.get(old)?.clone()))
+    fn new_name(&self, view: View<'_>, site: Site) -> Option<(Name, Name)> {
+        let old = string_at(view, site)?;
+        let new = self.map.get(&old)?.clone();
+        Some((old, new))
     }
+}
+
+/// The text at a site, if it is known and cannot change.
+fn string_at(view: View<'_>, (id, offset): Site) -> Option<Name> {
+    let variable = view[id].as_variable().filter(|variable| variable.constant)?;
+    let mut contents = &view.as_constant(variable.initializer?)?.kind;
+    // rustc wraps its strings in a struct.
+    if let ConstantKind::Aggregate(members) = contents
+        && let [only] = members[..]
+    {
+        contents = &view.as_constant(only)?.kind;
+    }
+    let (ConstantKind::CString(bytes) | ConstantKind::String(bytes)) = contents else {
+        return None;
+    };
+    Some(bytes.part(bytes.get(offset..)?.split(|&byte| byte == 0).next()?))
 }
 
 /// The string that a constant pointer points to.
@@ -182,9 +199,8 @@ fn name_arguments(
         for (index, &value) in
             call.arguments.iter().enumerate().filter(|(index, _)| indexes.contains(index))
         {
-            let site = site_of(*function, value).filter(|&(id, _)| {
-                function[id].as_variable().is_some_and(|variable| variable.constant)
-            });
+            let site =
+                site_of(*function, value).filter(|&site| string_at(*function, site).is_some());
             let is_null = function
                 .as_constant(value)
                 .is_some_and(|constant| constant.kind == ConstantKind::Null);

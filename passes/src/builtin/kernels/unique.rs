@@ -30,8 +30,17 @@ pub(in crate::builtin) const INFO: PassInfo = PassInfo {
     },
 };
 
-/// Runtimes and code generation find these by appending to a kernel's name.
-const COMPANIONS: [&str; 4] = [".kd", "_kernel_environment", "_dynamic_environment", "_exec_mode"];
+/// What stands before and after a kernel's name in the symbols that belong to it.
+const COMPANIONS: [(&[u8], &[u8]); 5] = [
+    // AMD's kernel descriptor.
+    (b"", b".kd"),
+    // What OpenMP's runtime looks up.
+    (b"", b"_kernel_environment"),
+    (b"", b"_dynamic_environment"),
+    (b"", b"_exec_mode"),
+    // The callable twin that newer releases of clang give an OpenCL kernel.
+    (b"__clang_ocl_kern_imp_", b""),
+];
 const ANNOTATIONS: &str = "nvvm.annotations";
 /// Up to this release, `"kernel", 0` in an annotation overrides the calling convention.
 const LAST_WITH_OVERRIDES: u32 = 19;
@@ -59,11 +68,8 @@ impl Pass for UniqueKernels {
         if kernels.is_empty() {
             return Ok(());
         }
-        // It has no `_`, so that a name and a tag cannot be read in two ways.
         let tag = match &self.tag {
-            Some(tag) => {
-                legalized(tag.as_bytes(), |byte| byte.is_ascii_alphanumeric()).replace('_', "")
-            }
+            Some(tag) => legal_tag(tag),
             None => blake3::Hash::from(module.fingerprint()?).to_hex()[..16].to_owned(),
         };
         let mangler = Mangler::new(module);
@@ -88,11 +94,9 @@ impl Pass for UniqueKernels {
                 .find(|name| taken.insert(name.clone()))
                 .expect("there are endless candidates");
             report.changes.push(Change::of(&old, Change::RENAMED).new_name(&new));
-            for suffix in COMPANIONS {
-                renames.insert(
-                    [&old, suffix.as_bytes()].concat().into(),
-                    [&new, suffix.as_bytes()].concat().into(),
-                );
+            for (prefix, suffix) in COMPANIONS {
+                let companion = |kernel: &Name| [prefix, &kernel[..], suffix].concat().into();
+                renames.insert(companion(&old), companion(&new));
             }
             private.extend(
                 (module.globals()[kernel].linkage == Linkage::Private)
@@ -107,48 +111,49 @@ impl Pass for UniqueKernels {
     }
 }
 
-/// The old name as one that PTX accepts.
+/// The old name as one that PTX accepts. Names that had to change still differ, by a digest.
 fn stem(name: &[u8]) -> String {
-    let stem = legalized(name, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    match stem.starts_with(|first: char| first.is_ascii_alphabetic()) {
-        true => stem,
-        false => {
-            legalized(&[b"k.", name].concat(), |byte| byte.is_ascii_alphanumeric() || byte == b'_')
-                .replacen("k_", "k", 1)
-        }
-    }
+    let legal = |&byte: &u8| if byte.is_ascii_alphanumeric() { char::from(byte) } else { '_' };
+    let prefix = if name.first().is_some_and(u8::is_ascii_alphabetic) { "" } else { "k" };
+    let stem: String = prefix.chars().chain(name.iter().map(legal)).collect();
+    if stem.as_bytes() == name { stem } else { format!("{stem}_{}", digest(name)) }
 }
 
-/// Replaces illegal bytes by `_`. Texts that differed only there still differ, by a digest.
-fn legalized(text: &[u8], is_legal: fn(u8) -> bool) -> String {
-    let legal: String =
-        text.iter().map(|&byte| if is_legal(byte) { char::from(byte) } else { '_' }).collect();
-    if text.iter().copied().all(is_legal) {
-        legal
-    } else {
-        format!("{legal}_{}", &blake3::hash(text).to_hex()[..8])
+/// The tag without `_`, so that a name and a tag cannot be read in two ways.
+fn legal_tag(tag: &str) -> String {
+    let legal: String = tag.chars().filter(char::is_ascii_alphanumeric).collect();
+    if legal == tag { legal } else { legal + &digest(tag.as_bytes()) }
+}
+
+fn digest(text: &[u8]) -> String {
+    blake3::hash(text).to_hex()[..8].to_owned()
+}
+
+/// What `nvvm.annotations` says of functions: that each is a kernel, or that it is none.
+fn annotations(module: &Module) -> Result<HashMap<GlobalId, bool>> {
+    let mut annotated = HashMap::default();
+    if !module.has_named_metadata(&[ANNOTATIONS])? {
+        return Ok(annotated);
     }
+    let view = module.view()?;
+    for entry in view.metadata.named(ANNOTATIONS).filter_map(|entry| view.tuple(entry)) {
+        let Some((Some(subject), pairs)) = entry.split_first() else { continue };
+        let function = view.wrapped(*subject).and_then(|subject| view.base_global(subject));
+        for pair in pairs.as_chunks().0 {
+            if let (Some(function), [Some(key), Some(value)]) = (function, *pair)
+                && view.string(key).is_some_and(|key| key == "kernel")
+                && let Some((value, _)) = view.wrapped(value).and_then(|value| view.integer(value))
+            {
+                annotated.entry(function).or_insert(value == 1);
+            }
+        }
+    }
+    Ok(annotated)
 }
 
 /// The kernels that a module defines.
 fn find_kernels(module: &Module) -> Result<Vec<GlobalId>> {
-    let mut annotated = HashMap::default();
-    if module.has_named_metadata(&[ANNOTATIONS])? {
-        let view = module.view()?;
-        for entry in view.metadata.named(ANNOTATIONS).filter_map(|entry| view.tuple(entry)) {
-            let Some((Some(subject), pairs)) = entry.split_first() else { continue };
-            let function = view.wrapped(*subject).and_then(|subject| view.base_global(subject));
-            for pair in pairs.as_chunks().0 {
-                if let (Some(function), [Some(key), Some(value)]) = (function, *pair)
-                    && view.string(key).is_some_and(|key| key == "kernel")
-                    && let Some((value, _)) =
-                        view.wrapped(value).and_then(|value| view.integer(value))
-                {
-                    annotated.entry(function).or_insert(value == 1);
-                }
-            }
-        }
-    }
+    let annotated = annotations(module)?;
     let can_override = module
         .producer()
         .and_then(|producer| producer.llvm_major())
