@@ -56,6 +56,12 @@ pub fn bitsmith() -> &'static Path {
     BITSMITH.get().expect("a task builds the binary before it runs it")
 }
 
+/// Builds one of the programs in `examples`, and gives its path.
+pub fn build_example(name: &str) -> Result<PathBuf> {
+    // The whole workspace, so that what `cargo test` has built is used again.
+    build(cargo("build", &path("")).args(["--workspace", "--example", name]))
+}
+
 /// A Cargo command for the package in a folder. Its progress is shown.
 pub fn cargo(subcommand: &str, folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO"));

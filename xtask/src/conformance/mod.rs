@@ -3,13 +3,18 @@
 //! A group is a file with a `register` function, listed in [`GROUPS`]. Each of its cases runs in a
 //! fresh [`Lab`], and is named `group/case/llvm-N`.
 
+mod check;
 mod edits;
 mod emit;
+mod examples;
 mod judge;
+mod kernels;
 mod linking;
 mod llvm_ir;
+mod prologue;
 mod repair;
 mod round_trip;
+mod strip_debug;
 
 use std::path::{Path, PathBuf};
 
@@ -29,6 +34,11 @@ const GROUPS: &[(&str, Register)] = &[
     ("round-trip", round_trip::register),
     ("linking", linking::register),
     ("repair", repair::register),
+    ("prologue", prologue::register),
+    ("kernels", kernels::register),
+    ("strip-debug", strip_debug::register),
+    ("check", check::register),
+    ("examples", examples::register),
     ("emit", emit::register),
     ("llvm-ir", llvm_ir::register),
 ];
