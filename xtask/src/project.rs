@@ -59,7 +59,7 @@ pub fn bitsmith() -> &'static Path {
 /// Builds one of the programs in `examples`, and gives its path.
 pub fn build_example(name: &str) -> Result<PathBuf> {
     // The whole workspace, so that what `cargo test` has built is used again.
-    build(cargo("build", &path("")).args(["--workspace", "--example", name]))
+    build(cargo("build", &path("")).args(["--quiet", "--workspace", "--example", name]))
 }
 
 /// A Cargo command for the package in a folder. Its progress is shown.

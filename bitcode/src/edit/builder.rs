@@ -203,15 +203,18 @@ impl<'e, 'a> Builder<'e, 'a> {
         for (argument, &parameter) in arguments.iter_mut().zip(parameters) {
             *argument = self.coerce(*argument, parameter)?;
         }
-        let function =
-            module.aliasee_object(callee).and_then(|object| module[object].as_function());
+        let object = module.aliasee_object(callee).map(|object| &module[object]);
+        let function = object.and_then(Global::as_function);
+        // Code generation finds attributes such as `byval` at the callee, but not through an alias.
+        let behind_alias = object.filter(|object| {
+            matches!(global.kind, GlobalKind::Alias(_)) && object.value_type == global.value_type
+        });
         let call = Call {
             signature: global.value_type,
             callee: callee.into(),
             arguments,
             convention: function.map(|function| function.convention).unwrap_or_default(),
-            // Code generation takes the ABI attributes of a direct call from the callee.
-            attributes: None,
+            attributes: behind_alias.and_then(|object| object.attributes),
             tail: None,
             flags: OpFlags::empty(),
             bundles: Vec::new(),

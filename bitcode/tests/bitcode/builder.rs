@@ -38,6 +38,19 @@ fn a_call_takes_its_callees_convention() {
 }
 
 #[test]
+fn a_call_through_an_alias_states_its_targets_attributes() {
+    let file = open("tour-22");
+    let [alias, target] = ["twice_alias", "twice"].map(|name| find(first(&file), name));
+    with_edited_body(&file, "spare_function", |editor| {
+        let start = Position::Start(editor.body().entry().unwrap());
+        let call = editor.at(start).call(alias, &[Value::Argument(0)])?;
+        let stated = editor.body()[call].op.as_call().unwrap().attributes;
+        assert_eq!(stated, Some(editor.module()[target].attributes.unwrap()));
+        Ok(())
+    });
+}
+
+#[test]
 fn a_call_has_a_location_in_a_function_with_debug_info() {
     for fixture in TOURS {
         let file = open(fixture);

@@ -3,8 +3,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-/* It claims to touch no memory, so its counters count only if that promise is withdrawn. */
-__attribute__((const, noinline)) static int matches(char found, char wanted) {
+/* The calls keep the optimiser from joining the comparisons into one. */
+__attribute__((noinline)) static int matches(char found, char wanted) {
   return found == wanted;
 }
 

@@ -41,8 +41,7 @@ fn its_strings_leave_the_bytes() {
 fn loops_keep_their_hints() {
     let sandbox = Sandbox::with_fixture("tour-22");
     sandbox.rewrite("strip-debug");
-    let loops = |file| count_attachments(&sandbox.module(file), "llvm.loop");
-    assert_ne!(loops("out.bc"), 0);
+    assert_ne!(count_attachments(&sandbox.module("out.bc"), "llvm.loop"), 0);
     assert!(sandbox.read("out.bc").contains_str("llvm.loop.mustprogress"));
 }
 

@@ -1,5 +1,7 @@
 //! `unique-kernels`
 
+use std::collections::BTreeSet;
+
 use crate::support::*;
 
 /// The lines of the map that the pass writes.
@@ -25,8 +27,7 @@ fn kernels_are_renamed_with_their_comdats_and_functions_are_not() {
 fn names_are_legal_and_distinct_whatever_the_tag() {
     let sandbox = Sandbox::with_case("kernels/nvptx-illegal-names.ll");
     let lines = ["tag=a.b", "tag=a_b", "tag=ab"].map(|tag| rename(&sandbox, tag)).concat();
-    let names: std::collections::BTreeSet<_> =
-        lines.iter().map(|line| line.split_once(' ').unwrap().1).collect();
+    let names: BTreeSet<_> = lines.iter().map(|line| line.split_once(' ').unwrap().1).collect();
     assert_eq!(names.len(), 12);
     for name in names {
         assert!(name.starts_with(|first: char| first.is_ascii_alphabetic()), "{name}");

@@ -1,5 +1,7 @@
 //! The programs in `examples` do what they say.
 
+use std::process::Command;
+
 use anyhow::{Result, ensure};
 
 use super::Group;
@@ -20,7 +22,7 @@ pub fn register(group: &mut Group) -> Result<()> {
 }
 
 fn run_example(lab: &Lab, name: &str, arguments: &str) -> Result<String> {
-    let mut example = std::process::Command::new(project::build_example(name)?);
+    let mut example = Command::new(project::build_example(name)?);
     lab::output(example.args(arguments.split(' ')).current_dir(lab.path("")))
 }
 
