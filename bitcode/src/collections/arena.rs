@@ -136,6 +136,16 @@ impl<I: Id, T> Arena<I, T> {
         (self.removed, self.read) = (0, 0);
     }
 
+    /// Moves the items into an arena without spare room. This one keeps its memory.
+    pub(crate) fn take_fitted(&mut self) -> Self {
+        let mut items = Vec::with_capacity(self.items.len());
+        items.append(&mut self.items);
+        let unknown_operands = std::mem::take(&mut self.unknown_operands);
+        let taken = Self { items, unknown_operands, ..*self };
+        self.reset();
+        taken
+    }
+
     /// Notes that the items so far are the file's.
     pub(crate) fn mark_as_read(&mut self) {
         self.read = self.items.len();

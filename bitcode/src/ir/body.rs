@@ -111,6 +111,16 @@ impl Body {
         self.location_fields = 0;
     }
 
+    /// Moves everything into a body without spare room. This one must then be [reset](Self::reset).
+    pub(crate) fn take_fitted(&mut self) -> Self {
+        Self {
+            instructions: self.instructions.take_fitted(),
+            constants: self.constants.take_fitted(),
+            metadata: self.metadata.take_fitted(),
+            ..self.clone()
+        }
+    }
+
     /// The type of the function.
     pub fn signature(&self) -> TypeId {
         self.signature

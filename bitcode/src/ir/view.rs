@@ -155,14 +155,15 @@ impl<'a> View<'a> {
     }
 
     /// Reports the globals that a value is or mentions, outside the constants already `seen`.
+    #[inline]
     pub fn for_each_global_in(
         &self,
         value: Value,
         seen: &mut foldhash::HashSet<ConstantId>,
         mut visit: impl FnMut(GlobalId),
     ) {
-        let mut pending = smallvec::SmallVec::<[Value; 8]>::from_slice(&[value]);
-        while let Some(value) = pending.pop() {
+        let (mut first, mut pending) = (Some(value), Vec::new());
+        while let Some(value) = first.take().or_else(|| pending.pop()) {
             match value {
                 Value::Global(id) => visit(id),
                 Value::Constant(id) => {

@@ -88,10 +88,7 @@ impl<'a> Loader<'a> {
         let mut editor = FunctionEditor::new(self.view, slot.function, &mut self.scratch);
         let outcome = edit(&mut editor);
         if editor.finish() {
-            slot.body = Lazy::edited(Box::new(std::mem::replace(
-                &mut self.scratch,
-                Body::new(slot.signature),
-            )));
+            slot.body = Lazy::edited(Box::new(self.scratch.take_fitted()));
         }
         outcome
     }
@@ -286,7 +283,7 @@ impl Module {
         self.body_slots().filter_map(|slot| Some((slot.function, self.edited_body(slot.function)?)))
     }
 
-    pub(super) fn edited_body(&self, function: GlobalId) -> Option<&Body> {
+    pub(crate) fn edited_body(&self, function: GlobalId) -> Option<&Body> {
         let body = &self.bodies.get(function)?.body;
         body.decoded().filter(|_| body.is_edited()).map(|body| &**body)
     }

@@ -298,8 +298,8 @@ impl Facts {
     fn of(function: FunctionView<'_>) -> Self {
         let body = function.body;
         let mut facts = Self::default();
-        for id in body.instructions() {
-            match &body[id].op {
+        for instruction in body.instructions.values() {
+            match &instruction.op {
                 Op::Load { pointer, volatile: false, .. } => {
                     facts.mention(*function, *pointer, Access::ReadOnly)
                 }

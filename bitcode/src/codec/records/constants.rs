@@ -190,8 +190,9 @@ coding!(Plain as BlockAddress {
 });
 
 fn block_number(address: &BlockAddress, encoder: &crate::codec::Encoder<'_>) -> Result<u32> {
-    let function = encoder.known_view().base_global(address.function);
-    match function.and_then(|function| encoder.numbering.moved_blocks.get(&function)) {
+    let view = encoder.known_view();
+    let function = view.base_global(address.function);
+    match function.and_then(|function| encoder.numbering.moved_blocks(view.module, function)) {
         Some(blocks) => blocks.get(address.block.index()).ok_or_else(|| dangling(address)),
         None => Ok(address.block.index() as u32),
     }

@@ -97,6 +97,9 @@ impl<'a> BodyWriter<'a> {
             .filter(|_| body.signature == function.global().value_type);
         let signature = signature
             .ok_or_else(|| Error::invalid_edit("the function's type is not that of its body"))?;
+        if is_edited {
+            check_terminators(body)?;
+        }
         self.locals.set(self.numbering, body, signature.parameters.len());
 
         let mut encoder = Encoder::new(self.numbering, Some(*function));
@@ -112,9 +115,6 @@ impl<'a> BodyWriter<'a> {
             &mut encoder,
             &body.metadata,
         )?;
-        if is_edited {
-            check_terminators(body)?;
-        }
         write_instructions(&mut block, &mut encoder, body)?;
         let users: Vec<_> = body
             .block_address_users
@@ -198,6 +198,12 @@ impl<'a> BodyWriter<'a> {
 
 /// The file marks the end of a block only by its terminator, so a misplaced one would move code.
 fn check_terminators(body: &Body) -> Result<()> {
+    // Counting runs through memory in order, which is far quicker than following each block.
+    let terminators = body.instructions.values().filter(|each| each.op.is_terminator()).count();
+    let all_end_in_one = || body.blocks.ids().all(|block| body.terminator(block).is_some());
+    if terminators == body.block_count() && terminators > 0 && all_end_in_one() {
+        return Ok(());
+    }
     let is_well_formed = |block| {
         let first_terminator = body.instructions_of(block).find(|&id| body[id].op.is_terminator());
         first_terminator.is_some() && first_terminator == body.terminator(block)
@@ -206,8 +212,7 @@ fn check_terminators(body: &Body) -> Result<()> {
         Some(index) => Err(Error::invalid_edit(format_args!(
             "block {index} does not end in its only terminator"
         ))),
-        None if body.entry().is_none() => Err(Error::invalid_edit("a body without blocks")),
-        None => Ok(()),
+        None => Err(Error::invalid_edit("a body without blocks")),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Assigning file numbers to ids, once for each write.
 
-use foldhash::HashMap;
+use std::sync::OnceLock;
 
-use crate::collections::{Arena, Id};
+use crate::collections::{Arena, Id, SideTable};
 use crate::ir::*;
 use crate::{Error, Module, Result};
 
@@ -81,8 +81,8 @@ pub(crate) struct Numbering {
     read_types: usize,
     added_types: Numbers,
     pub added_type_order: Vec<TypeId>,
-    /// For block addresses: the bodies whose blocks have new numbers.
-    pub moved_blocks: HashMap<GlobalId, Numbers>,
+    /// The bodies whose blocks have new numbers. Only a block address needs to know them.
+    moved_blocks: SideTable<GlobalId, OnceLock<Numbers>>,
     /// Whether anything that another block may refer to has a new number.
     pub renumbered: bool,
     pub stack_address_space: u32,
@@ -125,15 +125,24 @@ impl Numbering {
             Some(types) => numbering.number_types(types),
             None => numbering.read_types = usize::MAX,
         }
-        for (function, body) in
-            module.edited_bodies().filter(|(_, body)| !body.keeps_block_numbers())
+        for (function, _) in module.edited_bodies().filter(|(_, body)| !body.keeps_block_numbers())
         {
-            number_blocks(numbering.moved_blocks.entry(function).or_default(), body);
+            numbering.moved_blocks.insert(function, OnceLock::new());
         }
         numbering.renumbered = module.is_reshaped()
             || !numbering.moved_blocks.is_empty()
             || numbering.stack_address_space != module.source.stack_address_space;
         numbering
+    }
+
+    /// The numbers of a function's blocks, unless they are the file's.
+    pub fn moved_blocks(&self, module: &Module, function: GlobalId) -> Option<&Numbers> {
+        let body = module.edited_body(function)?;
+        Some(self.moved_blocks.get(function)?.get_or_init(|| {
+            let mut numbers = Numbers::default();
+            number_blocks(&mut numbers, body);
+            numbers
+        }))
     }
 
     #[inline(always)]
