@@ -111,6 +111,16 @@ impl Body {
         self.location_fields = 0;
     }
 
+    /// Moves everything into a body without spare room. This one must then be [reset](Self::reset).
+    pub(crate) fn take_fitted(&mut self) -> Self {
+        Self {
+            instructions: self.instructions.take_fitted(),
+            constants: self.constants.take_fitted(),
+            metadata: self.metadata.take_fitted(),
+            ..self.clone()
+        }
+    }
+
     /// The type of the function.
     pub fn signature(&self) -> TypeId {
         self.signature
@@ -136,7 +146,7 @@ impl Body {
     /// Every instruction, in order.
     #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = InstructionId> + Clone {
-        self.blocks().flat_map(|block| self.instructions_of(block))
+        Instructions { body: self, next: None, next_block: self.entry() }
     }
 
     /// The number of instructions.
@@ -178,6 +188,7 @@ impl Body {
     }
 
     /// The block that is laid out after this one.
+    #[inline]
     pub fn next_block(&self, block: BlockId) -> Option<BlockId> {
         self.block_links.next(block)
     }
@@ -296,6 +307,31 @@ impl Body {
             || self.constants.is_reshaped()
             || self.metadata.is_reshaped();
         !reshaped && self.keeps_block_numbers() && self.instructions().eq(self.instructions.ids())
+    }
+}
+
+/// Every instruction of a body. Unlike a `flat_map` over the blocks, it compiles to one tight loop.
+#[derive(Clone)]
+struct Instructions<'a> {
+    body: &'a Body,
+    next: Option<InstructionId>,
+    next_block: Option<BlockId>,
+}
+
+impl Iterator for Instructions<'_> {
+    type Item = InstructionId;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<InstructionId> {
+        loop {
+            if let Some(id) = self.next {
+                self.next = self.body.next(id);
+                return Some(id);
+            }
+            let block = self.next_block?;
+            self.next = self.body.blocks[block].first;
+            self.next_block = self.body.next_block(block);
+        }
     }
 }
 

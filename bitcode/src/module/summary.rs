@@ -98,7 +98,10 @@ impl Module {
     }
 
     fn forget_removed(&self, summary: &mut Summary) {
-        let exists = |target: &SummaryTarget| !matches!(*target, SummaryTarget::Global(id) if self.globals.get(id).is_none());
+        let exists = |target: &SummaryTarget| match *target {
+            SummaryTarget::Global(id) => self.globals.get(id).is_some(),
+            _ => true,
+        };
         summary.entries.retain(|entry| {
             self.globals.get(entry.global).is_some_and(|global| {
                 let kinds = (&entry.kind, &global.kind);
@@ -295,8 +298,8 @@ impl Facts {
     fn of(function: FunctionView<'_>) -> Self {
         let body = function.body;
         let mut facts = Self::default();
-        for id in body.instructions() {
-            match &body[id].op {
+        for instruction in body.instructions.values() {
+            match &instruction.op {
                 Op::Load { pointer, volatile: false, .. } => {
                     facts.mention(*function, *pointer, Access::ReadOnly)
                 }
@@ -401,6 +404,8 @@ impl Facts {
             .filter(|&callee| known.insert(callee));
         function.calls.extend(new.map(|callee| CallEdge { callee, weight: 0 }));
         function.flags |= self.flags;
+        // Stack-safety analysis would trust it for accesses that it has never seen.
+        function.details.retain(|detail| !matches!(detail, SummaryDetail::ParameterAccess(_)));
         if is_reachable {
             function.flags.remove(FunctionFlags::MUST_BE_UNREACHABLE);
         }
