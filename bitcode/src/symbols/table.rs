@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::assembly::{Assembly, Role};
 use crate::ir::*;
-use crate::target::{Mangler, Triple};
+use crate::target::{Mangler, Mangling, Triple};
 use crate::{Module, Name, Result};
 
 /// Whether an object defines a symbol.
@@ -90,14 +90,13 @@ impl Module {
             });
         }
         if !self.header().assembly.is_empty() {
-            let from_assembly =
-                self.assembly_symbols(&symbols, mangler.mangling().private_prefix());
+            let from_assembly = self.assembly_symbols(&symbols, mangler.mangling());
             symbols.extend(from_assembly);
         }
         Ok(symbols)
     }
 
-    fn assembly_symbols(&self, of_globals: &[Symbol], private_prefix: &[u8]) -> Vec<Symbol> {
+    fn assembly_symbols(&self, of_globals: &[Symbol], mangling: Mangling) -> Vec<Symbol> {
         let triple = Triple(&self.header().triple);
         let pieces: Vec<_> = self
             .header()
@@ -106,10 +105,8 @@ impl Module {
             .map(|piece| Assembly::of_module(&piece.text, triple))
             .collect();
         let mentions = pieces.iter().flat_map(Assembly::mentions);
-        let (mut found, mut versions) = (Found::default(), Vec::new());
-        for mention in mentions.filter(|mention| {
-            private_prefix.is_empty() || !mention.name.starts_with(private_prefix)
-        }) {
+        let (mut found, mut versions, mut hidden) = (Found::default(), Vec::new(), Vec::new());
+        for mention in mentions.filter(|mention| !mention.is_temporary(mangling)) {
             let name = &mention.name;
             match &mention.role {
                 Role::Defined => found.entry(name).definition = Definition::Defined,
@@ -122,8 +119,12 @@ impl Module {
                 Role::Weak => found.entry(name).binding = Binding::Weak,
                 Role::Used => _ = found.entry(name),
                 Role::VersionOf { original, versioned } => versions.push((original, versioned)),
-                Role::Described | Role::Uncertain => {}
+                Role::Hidden => hidden.push(name),
+                Role::Described | Role::Uncertain | Role::Keyword => {}
             }
+        }
+        for place in hidden.into_iter().filter_map(|name| found.places.get(&name[..])) {
+            found.symbols[*place].visibility = Visibility::Hidden;
         }
         // A version is bound as the symbol that it names is, wherever that is defined.
         let mut by_name: HashMap<_, _> =

@@ -1,5 +1,25 @@
-//! The functions that code generation calls without the IR ever naming them.
+//! The symbols that the toolchain finds by fixed names, and that so cannot be prefixed or hidden.
 
+use crate::symbols::{Inventory, Occurrence};
+
+/// What instrumented code defines for the runtime of a profiler or a sanitizer.
+const INSTRUMENTATION: &[&str] = &[
+    "___asan_",
+    "__asan_",
+    "__cfi_check",
+    "__dfsan_",
+    "__hwasan_",
+    "__llvm_profile_",
+    "__lsan_",
+    "__memprof_",
+    "__msan_",
+    "__sancov_",
+    "__sanitizer_",
+    "__tsan_",
+    "__ubsan_",
+];
+
+/// The functions that code generation calls without the IR ever naming them.
 const NAMES: &[&str] = &[
     "memcpy",
     "memmove",
@@ -36,8 +56,19 @@ const OPERATIONS: &[&str] = &[
     "powi", "sub", "trunc", "ucmp", "udiv", "umod", "unord",
 ];
 
+/// Why a symbol must stay global under its name, if it must.
+pub(super) fn reason_to_keep(symbol: &Occurrence, library: &Inventory) -> Option<&'static str> {
+    let name = symbol.name.strip_prefix(symbol.global_prefix).unwrap_or(&symbol.name);
+    if library.has_bitcode && is_called_implicitly(name) {
+        return Some("code generation may call it by this name");
+    }
+    let is_for_runtime = name.starts_with(b"__")
+        && INSTRUMENTATION.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
+    is_for_runtime.then_some("a profiler or a sanitizer finds it by this name")
+}
+
 /// Whether a name of C is that of `memcpy`, `__udivti3` or their like.
-pub(super) fn is_called_implicitly(name: &[u8]) -> bool {
+fn is_called_implicitly(name: &[u8]) -> bool {
     // The longest is far shorter than most of C++'s names.
     let Some(name) = str::from_utf8(name).ok().filter(|name| name.len() < 40) else { return false };
     let is_arithmetic = name.strip_prefix("__").is_some_and(|rest| {

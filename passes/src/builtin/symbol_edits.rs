@@ -1,11 +1,14 @@
 //! `rename-symbols`, `prefix-symbols`, `localize-symbols` and the other edits of symbols.
 
+use std::collections::BTreeSet;
+
 use bitsmith_bitcode::ir::Visibility;
 use bitsmith_bitcode::symbols::{Binding, Definition};
 use bitsmith_bitcode::{Bitcode, Module, Name};
+use bstr::ByteSlice;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::runtime_symbols::is_called_implicitly;
+use super::runtime_symbols::reason_to_keep;
 use crate::symbols::{Inventory, Occurrence, Plan, SymbolEdit, SymbolRules};
 use crate::{
     Change, Error, OptionInfo, Pass, PassInfo, PassReport, Patterns, Reach, Result, SymbolMap,
@@ -224,7 +227,8 @@ impl SymbolRules for EditSymbols {
             .expect("no holder panics")
             .extend(names.filter(|name| self.renames.get(name).is_some()).cloned());
         let mut plan = Plan::new(self.may_rename(), |symbol| self.decide(symbol));
-        plan.comdat_prefix = Some(self.prefix.clone()).filter(|prefix| !prefix.is_empty());
+        plan.renames_all = !self.prefix.is_empty();
+        plan.comdat_prefix = plan.renames_all.then(|| self.prefix.clone());
         Ok(plan)
     }
 
@@ -257,6 +261,30 @@ impl PrefixSymbols {
         let (lead, rest) = symbol.name.split_at(has_lead.into());
         [lead, &self.prefix, rest].concat().into()
     }
+
+    /// An import must not be captured by a definition's new name.
+    fn refuse_capture(&self, import: &Occurrence, renames: &HashMap<Name, Name>) -> Result<()> {
+        let name = &import.name;
+        let (lead, rest) = name.split_at(import.global_prefix.len().min(name.len()));
+        let old = rest.strip_prefix(&self.prefix[..]).map(|rest| Name::from([lead, rest].concat()));
+        match old.filter(|old| renames.get(old) == Some(name) && !renames.contains_key(name)) {
+            Some(old) => Err(Error::Refused(format!(
+                "`{old}` would be called `{name}`, which the input imports"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The sections that a library walks from end to end, apart from those of instrumentation.
+fn shared_sections<'a>(imports: impl Iterator<Item = &'a Occurrence>) -> BTreeSet<Name> {
+    let is_instrumentation = |section: &[u8]| {
+        ["__llvm_", "__sancov_", "asan_", "hwasan_"]
+            .iter()
+            .any(|lead| section.starts_with_str(lead))
+    };
+    let sections = imports.filter_map(|import| import.name.strip_prefix(b"__start_"));
+    sections.filter(|section| !is_instrumentation(section)).map(Name::new).collect()
 }
 
 impl SymbolRules for PrefixSymbols {
@@ -268,33 +296,23 @@ impl SymbolRules for PrefixSymbols {
             .iter()
             .filter(|symbol| symbol.is_exported() && !self.keep.contains(&symbol.name))
         {
-            let name = symbol.name.strip_prefix(symbol.global_prefix).unwrap_or(&symbol.name);
-            if !(library.has_bitcode && is_called_implicitly(name)) {
-                renames.entry(symbol.name.clone()).or_insert_with(|| self.prefixed(symbol));
-            } else if kept.insert(&symbol.name) {
-                report.changes.push(
-                    Change::of(&symbol.name, "kept")
-                        .detail("code generation may call it by this name"),
-                );
+            match reason_to_keep(symbol, library) {
+                None => {
+                    _ = renames.entry(symbol.name.clone()).or_insert_with(|| self.prefixed(symbol))
+                }
+                Some(reason) if kept.insert(&symbol.name) => {
+                    report.changes.push(Change::of(&symbol.name, "kept").detail(reason));
+                }
+                Some(_) => {}
             }
         }
-        // An import must not be captured by a definition's new name.
-        for symbol in
-            library.symbols.iter().filter(|symbol| symbol.definition == Definition::Undefined)
-        {
-            let (lead, rest) =
-                symbol.name.split_at(symbol.global_prefix.len().min(symbol.name.len()));
-            let old =
-                rest.strip_prefix(&self.prefix[..]).map(|rest| Name::from([lead, rest].concat()));
-            if let Some(old) =
-                old.filter(|old| renames.contains_key(old) && !renames.contains_key(&symbol.name))
-            {
-                return Err(Error::Refused(format!(
-                    "`{old}` would be called `{}`, which the input imports",
-                    symbol.name
-                )));
-            }
-        }
+        let imports =
+            || library.symbols.iter().filter(|symbol| symbol.definition == Definition::Undefined);
+        imports().try_for_each(|import| self.refuse_capture(import, &renames))?;
+        report.warnings.extend(shared_sections(imports()).into_iter().map(|section| {
+            format!("the section `{section}` keeps its name, so copies of the library will see each other's entries in it")
+        }));
+
         let mut plan = Plan::new(!renames.is_empty(), move |symbol| SymbolEdit {
             name: renames.get(&symbol.name).filter(|_| symbol.binding != Binding::Local).cloned(),
             ..SymbolEdit::default()
@@ -321,9 +339,8 @@ impl SymbolRules for LocalizeSymbols {
         let mut needed: HashSet<_> = library.pinned.iter().cloned().collect();
         let mut members = HashMap::default();
         for symbol in library.symbols.iter().filter(|symbol| symbol.binding != Binding::Local) {
-            let name = symbol.name.strip_prefix(symbol.global_prefix).unwrap_or(&symbol.name);
             if *members.entry(&symbol.name).or_insert(symbol.member) != symbol.member
-                || (library.has_bitcode && is_called_implicitly(name))
+                || reason_to_keep(symbol, library).is_some()
             {
                 needed.insert(symbol.name.clone());
             }

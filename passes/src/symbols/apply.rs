@@ -92,7 +92,7 @@ fn edit_module(
     let merges = if names.is_empty() { Vec::new() } else { find_merges(module, symbols)? };
 
     Fates::new(symbols, &names, plan, member, mangling).update_mentions(module)?;
-    edit_comdats(module, symbols, &names, plan);
+    super::comdats::edit(module, symbols, &names, plan, mangling)?;
     for symbol in symbols.iter().filter(|symbol| symbol.edit != SymbolEdit::default()) {
         let Some(id) = symbol.global else { continue };
         let global = module.global_mut(id);
@@ -167,68 +167,4 @@ fn rebind(global: &mut Global, edit: &SymbolEdit) {
             global.dll_storage = DllStorage::Default;
         }
     }
-}
-
-/// A linker keeps one comdat of each name, and expects all of that name to hold the same symbols.
-/// So a comdat follows the global that it is named after, or else is dissolved if a member changes.
-fn edit_comdats(
-    module: &mut Module,
-    symbols: &[Edited],
-    names: &SideTable<GlobalId, Name>,
-    plan: &Plan<'_>,
-) {
-    let (mut renamed, mut disturbed) = (SideTable::default(), SideTable::default());
-    for (id, symbol) in symbols.iter().filter_map(|symbol| Some((symbol.global?, symbol))) {
-        let global = &module.globals()[id];
-        let Some(comdat) = global.comdat else { continue };
-        let is_leader = module.comdats()[comdat].name == *global.name();
-        if let Some(name) = names.get(id).filter(|_| is_leader) {
-            renamed.insert(comdat, name.clone());
-        }
-        if symbol.edit.binding == Some(Binding::Local) {
-            disturbed.insert(comdat, Disturbance::Localized);
-        } else if symbol.edit.name.is_some() && symbol.occurrence.is_exported() && !is_leader {
-            disturbed.entry(comdat).get_or_insert(Disturbance::Renamed);
-        }
-    }
-    let mut dissolved = HashSet::default();
-    for (id, comdat) in module
-        .comdats()
-        .iter()
-        .filter(|(_, comdat)| comdat.selection != ComdatSelection::NoDeduplicate)
-    {
-        match (disturbed.get(id), renamed.get(id), &plan.comdat_prefix) {
-            (None, ..) | (Some(Disturbance::Renamed), Some(_), _) => {}
-            (Some(Disturbance::Renamed), None, Some(prefix)) => {
-                renamed.insert(id, [&prefix[..], &comdat.name].concat().into())
-            }
-            _ => _ = dissolved.insert(id),
-        }
-    }
-    if !renamed.is_empty() {
-        for (id, comdat) in module.comdats_mut().iter_mut() {
-            comdat.name = renamed.remove(id).unwrap_or_else(|| comdat.name.clone());
-        }
-    }
-    if dissolved.is_empty() {
-        return;
-    }
-    let members = module
-        .globals()
-        .iter()
-        .filter(|(_, global)| global.comdat.is_some_and(|comdat| dissolved.contains(&comdat)));
-    for id in members.map(|(id, _)| id).collect::<Vec<_>>() {
-        let global = module.global_mut(id);
-        global.comdat = None;
-        // Only the comdat let other objects define it too.
-        if global.linkage == Linkage::External {
-            global.linkage = Linkage::WeakOdr;
-        }
-    }
-    module.comdats_mut().retain(|id, _| !dissolved.contains(&id));
-}
-
-enum Disturbance {
-    Renamed,
-    Localized,
 }

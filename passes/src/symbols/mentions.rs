@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use bitsmith_bitcode::collections::{Arena, SideTable};
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::symbols::Binding;
-use bitsmith_bitcode::symbols::assembly::Assembly;
+use bitsmith_bitcode::symbols::assembly::{Assembly, Mention, Role};
 use bitsmith_bitcode::symbols::linker_options::{self, Fate};
 use bitsmith_bitcode::target::{ESCAPE, Mangling, Triple, external_guid};
 use bitsmith_bitcode::{Module, Name};
@@ -89,13 +89,17 @@ impl<'a> Fates<'a> {
         Ok(())
     }
 
-    /// The module's own symbol comes first, since it may be a local.
-    fn of_symbol(&self, symbol: &[u8]) -> SymbolEdit {
+    fn own_symbol(&self, symbol: &[u8]) -> Option<&'a Edited> {
         // In reverse, so that a global wins over the assembly's reference to it.
         let index = || {
             self.symbols.iter().rev().map(|symbol| (&symbol.occurrence.name[..], symbol)).collect()
         };
-        match self.by_symbol.get_or_init(index).get(symbol) {
+        self.by_symbol.get_or_init(index).get(symbol).copied()
+    }
+
+    /// The module's own symbol comes first, since it may be a local.
+    fn of_symbol(&self, symbol: &[u8]) -> SymbolEdit {
+        match self.own_symbol(symbol) {
             Some(own) => own.edit.clone(),
             None => self.plan.edit(&Occurrence::reference(
                 Name::new(symbol),
@@ -103,6 +107,15 @@ impl<'a> Fates<'a> {
                 self.mangling.global_prefix(),
             )),
         }
+    }
+
+    /// The new form of a word in assembly. Renaming everything spares what is no symbol at all.
+    fn of_mention(&self, mention: &Mention<'_>) -> Option<Name> {
+        let is_label = mention.is_temporary(self.mangling);
+        let is_spared = self.plan.renames_all
+            && (is_label || mention.role == Role::Keyword)
+            && self.own_symbol(&mention.name).is_none();
+        if is_spared { None } else { self.of_symbol(&mention.name).name }
     }
 
     /// The new form of a name in the IR.
@@ -121,8 +134,7 @@ impl<'a> Fates<'a> {
 
     fn update_assembly(&self, module: &mut Module) -> Result<()> {
         let triple = module.header().triple.clone();
-        let renamed =
-            |assembly: Assembly<'_>| assembly.renamed(|symbol| self.of_symbol(symbol).name);
+        let renamed = |assembly: Assembly<'_>| assembly.renamed(|mention| self.of_mention(mention));
         for index in 0..module.header().assembly.len() {
             if let Some(text) = renamed(Assembly::of_module(
                 &module.header().assembly[index].text,

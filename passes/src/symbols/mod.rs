@@ -4,6 +4,7 @@
 //! bitcode here, and to native objects by whoever can read them.
 
 mod apply;
+mod comdats;
 mod inventory;
 mod mentions;
 mod plan;

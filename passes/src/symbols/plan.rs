@@ -43,12 +43,14 @@ pub struct Plan<'a> {
     pub comdat_prefix: Option<Name>,
     /// Whether any symbol may get a new name.
     pub may_rename: bool,
+    /// Whether every name gets a new one, even a name that the library is not known to have.
+    pub renames_all: bool,
 }
 
 impl<'a> Plan<'a> {
     /// A plan that asks a function, which must give every member the same name for one symbol.
     pub fn new(may_rename: bool, decide: impl Fn(&Occurrence) -> SymbolEdit + Sync + 'a) -> Self {
-        Self { decide: Box::new(decide), comdat_prefix: None, may_rename }
+        Self { decide: Box::new(decide), comdat_prefix: None, may_rename, renames_all: false }
     }
 
     /// The edit of a symbol, less whatever would change nothing or cannot apply to it.

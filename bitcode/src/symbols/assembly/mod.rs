@@ -13,7 +13,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::ir::AsmFlags;
-use crate::target::Triple;
+use crate::target::{Mangling, Triple};
 use crate::{Error, Name, Result};
 
 /// A text of assembly, and the symbols that it mentions.
@@ -36,6 +36,14 @@ pub struct Mention<'a> {
     range: Range<usize>,
 }
 
+impl Mention<'_> {
+    /// Whether it is a label that the assembler keeps to itself.
+    pub fn is_temporary(&self, mangling: Mangling) -> bool {
+        let prefix = mangling.private_prefix();
+        !prefix.is_empty() && self.name.starts_with(prefix)
+    }
+}
+
 /// What assembly says of a symbol.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Role<'a> {
@@ -47,6 +55,8 @@ pub enum Role<'a> {
     Global,
     /// `.weak`
     Weak,
+    /// `.hidden`
+    Hidden,
     /// An instruction or data refers to it.
     Used,
     /// A directive gives it a type, a size or the like.
@@ -60,6 +70,8 @@ pub enum Role<'a> {
     },
     /// It may be a register, a keyword or a part of some other name instead.
     Uncertain,
+    /// It is spelled as a register or a keyword, in a place where one belongs.
+    Keyword,
 }
 
 impl<'a> Assembly<'a> {
@@ -79,7 +91,10 @@ impl<'a> Assembly<'a> {
     }
 
     /// The text with symbols renamed, or `None` if it mentions none that has a new name.
-    pub fn renamed(&self, mut new_name: impl FnMut(&[u8]) -> Option<Name>) -> Result<Option<Name>> {
+    pub fn renamed(
+        &self,
+        mut new_name: impl FnMut(&Mention<'_>) -> Option<Name>,
+    ) -> Result<Option<Name>> {
         if let Some(reason) = self.obscurity {
             return Err(Error::invalid_edit(format_args!(
                 "symbols cannot be renamed in assembly that {reason}"
@@ -87,9 +102,9 @@ impl<'a> Assembly<'a> {
         }
         let (mut text, mut copied) = (Vec::new(), 0);
         for mention in &self.mentions {
-            let Some(new) = new_name(&mention.name) else { continue };
+            let Some(new) = new_name(mention) else { continue };
             let old = Name::escape(&mention.name);
-            if mention.role == Role::Uncertain {
+            if matches!(mention.role, Role::Uncertain | Role::Keyword) {
                 let line = Name::escape(self.line_at(mention.range.start));
                 return Err(Error::invalid_edit(format_args!(
                     "cannot tell whether `{old}` is a symbol in the assembly `{line}`"
@@ -136,7 +151,7 @@ mod tests {
     const ARM: Triple<'_> = Triple(b"aarch64-linux-gnu");
 
     fn renamed(assembly: Assembly<'_>, old: &str, new: &str) -> Result<String> {
-        let text = assembly.renamed(|name| (name == old.as_bytes()).then(|| new.into()))?;
+        let text = assembly.renamed(|word| (*word.name == *old.as_bytes()).then(|| new.into()))?;
         Ok(text.as_deref().unwrap_or(assembly.text).as_bstr().to_string())
     }
 
@@ -163,6 +178,8 @@ mod tests {
                 ".section .text.fun,\"axG\",@progbits,fun,comdat",
                 ".section .text.fun,\"axG\",@progbits,other,comdat",
             ),
+            (X86, "{fun} vaddps fun, %zmm0 {fun}", "{fun} vaddps other, %zmm0 {fun}"),
+            (X86, ".reloc ., fun, fun", ".reloc ., fun, other"),
             (X86, ".symver fun, fun@@fun", ".symver other, other@@fun"),
             (
                 ARM,
@@ -191,6 +208,7 @@ mod tests {
             (ARM, "mrs x0, nzcv", "nzcv"),
             (X86, ".intel_syntax noprefix\nmov rax, 1", "rax"),
             (X86, ".macro entry name\n.globl \\name\n.endm", "fun"),
+            (X86, ".section .a,\"a\",@progbits,unique,1", "unique"),
             (X86, ".include \"more.s\"", "fun"),
             (X86, ".section .drectve\n.ascii \" /EXPORT:fun\"", "fun"),
         ] {

@@ -47,17 +47,26 @@ const DESCRIBING_FIRST: &[&str] =
 const DESCRIBING: &[&str] = &[
     ".addrsig_sym",
     ".extern",
-    ".hidden",
-    ".internal",
     ".local",
     ".lto_discard",
     ".lto_set_conditional",
     ".no_dead_strip",
-    ".private_extern",
     ".protected",
     ".size",
     ".thumb_func",
     ".variant_pcs",
+];
+/// The bare words of a `.section` that do not name its group.
+const SECTION_KEYWORDS: &[&str] = &[
+    "comdat",
+    "unique",
+    "associative",
+    "discard",
+    "largest",
+    "newest",
+    "one_only",
+    "same_contents",
+    "same_size",
 ];
 /// Words that precede the mnemonic on x86.
 const X86_PREFIXES: &[&str] = &[
@@ -94,6 +103,34 @@ const KEYWORDS: &[&str] = &[
     "zero", "byte", "word", "dword", "qword", "tbyte", "xmmword", "ymmword", "zmmword", "ptr",
     "offset", "flat", "short", "rip", "eip", "wzr", "xzr", "wsp", "sil", "dil", "bpl", "spl",
 ];
+
+/// The registers of two letters.
+const SHORT_REGISTERS: &str =
+    "ah al ax bh bl bp bx ch cl cs cx dh di dl ds dx es fp fs gp gs ip lr pc ra si sp ss st tp";
+
+/// Whether a word is so like a register or a keyword that nobody would name a symbol so.
+fn is_surely_register(word: &[u8]) -> bool {
+    // Vectors have their shape behind a dot.
+    let word = word.split_str(".").next().unwrap_or_default().to_ascii_lowercase();
+    match &word[..] {
+        [_, b'm', b'm', number @ ..] | [b'a'..=b'z', number @ ..] if is_register_number(number) => {
+            true
+        }
+        [b'r', number @ .., b'b' | b'w' | b'd'] if is_register_number(number) => true,
+        [b'e' | b'r', short @ ..] if short.len() == 2 => {
+            is_short_register(short) || is_among(&word, KEYWORDS)
+        }
+        word => is_short_register(word) || is_among(word, KEYWORDS),
+    }
+}
+
+fn is_register_number(digits: &[u8]) -> bool {
+    (1..=2).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit)
+}
+
+fn is_short_register(word: &[u8]) -> bool {
+    SHORT_REGISTERS.split(' ').any(|register| register.as_bytes() == word)
+}
 
 /// Whether a word is a register or a keyword on some target whose registers are bare words.
 pub(super) fn may_be_register(word: &[u8]) -> bool {
@@ -144,10 +181,29 @@ pub(super) fn read<'a>(
     let assembly =
         Assembly { text, is_inline: inline.is_some(), mentions: Vec::new(), obscurity: None };
     let mut reader = Reader { assembly, dialect, mangling: triple.mangling(), has_macros: false };
-    statements(text, Syntax::new(triple, inline.is_some()))
-        .iter()
-        .for_each(|statement| reader.statement(statement));
+    for mut statement in statements(text, Syntax::new(triple, inline.is_some())) {
+        if dialect != Dialect::Other {
+            remove_decorations(&mut statement);
+        }
+        reader.statement(&statement);
+    }
     reader.assembly
+}
+
+/// The operand at an index, or no tokens if there is none.
+fn operand(operands: &[Token], index: usize) -> &[Token] {
+    operands.split(|token| token.kind == Kind::Punctuation(b',')).nth(index).unwrap_or_default()
+}
+
+/// On x86, braces hold masks, rounding modes and choices of encoding, and never a symbol.
+fn remove_decorations(statement: &mut Vec<Token>) {
+    let mut is_inside = false;
+    statement.retain(|token| {
+        is_inside |= token.kind == Kind::Punctuation(b'{');
+        let is_kept = !is_inside;
+        is_inside &= token.kind != Kind::Punctuation(b'}');
+        is_kept
+    });
 }
 
 impl<'a> Reader<'a> {
@@ -199,8 +255,11 @@ impl<'a> Reader<'a> {
             b".weak" | b".weak_definition" | b".weak_reference" | b".weak_def_can_be_hidden" => {
                 self.words(operands, &Role::Weak)
             }
+            b".hidden" | b".internal" | b".private_extern" => self.words(operands, &Role::Hidden),
             b".comm" => self.words(first, &Role::Common),
-            b".lcomm" => self.words(first, &Role::Defined),
+            b".lcomm" | b".tbss" => self.words(first, &Role::Defined),
+            b".zerofill" => self.words(operand(operands, 2), &Role::Defined),
+            b".reloc" => self.words(operand(operands, 2), &Role::Used),
             // Without a value, MIPS sets an option of the assembler.
             b".set" if rest.is_empty() => {}
             b".set" | b".equ" | b".equiv" | b".thumb_set" | b".weakref" => {
@@ -209,10 +268,7 @@ impl<'a> Reader<'a> {
             }
             b".symver" => self.version(first, rest),
             b".section" | b".pushsection" if self.mangling == Mangling::MachO => {}
-            // After the name of the section, the only bare word that is no keyword names its group.
-            b".section" | b".pushsection" => {
-                self.words(rest.get(2..).unwrap_or_default(), &Role::Described)
-            }
+            b".section" | b".pushsection" => self.section(rest.get(2..).unwrap_or_default()),
             b".ascii" | b".asciz" | b".string"
                 if self.mangling.is_coff() || self.assembly.text.contains_str(".drectve") =>
             {
@@ -231,6 +287,18 @@ impl<'a> Reader<'a> {
                 || name.starts_with(b".cfi_")
                 || name.starts_with(b".seh_") => {}
             _ => self.words(operands, &Role::Used),
+        }
+    }
+
+    /// After a section's name and flags, the only bare word that is no keyword names its group.
+    fn section(&mut self, properties: &[Token]) {
+        for (index, token) in properties.iter().enumerate() {
+            let is_keyword = is_among(self.text(token), SECTION_KEYWORDS);
+            self.word(
+                properties,
+                index,
+                if is_keyword { &Role::Keyword } else { &Role::Described },
+            );
         }
     }
 
@@ -275,14 +343,17 @@ impl<'a> Reader<'a> {
                     == (Some(Kind::Punctuation(b'(')), Some(Kind::Punctuation(b'%')))
                 || kind_at(1) == Some(Kind::Punctuation(b'@'));
             let is_free = token.kind == Kind::Quoted || !may_be_register(self.text(token));
-            let is_certain = match self.dialect {
+            let is_address = has_relocation || (is_branch && index >= last);
+            let role = match self.dialect {
                 // The operands of a macro can become anything.
-                _ if self.has_macros => false,
-                Dialect::Att => true,
-                Dialect::Intel => is_free,
-                Dialect::Other => is_free && (has_relocation || (is_branch && index >= last)),
+                _ if self.has_macros => Role::Uncertain,
+                Dialect::Att => Role::Used,
+                Dialect::Intel if is_free => Role::Used,
+                Dialect::Other if is_free && is_address => Role::Used,
+                _ if !is_address && is_surely_register(self.text(token)) => Role::Keyword,
+                _ => Role::Uncertain,
             };
-            self.word(operands, index, if is_certain { &Role::Used } else { &Role::Uncertain });
+            self.word(operands, index, &role);
         }
     }
 
