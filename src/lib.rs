@@ -30,5 +30,5 @@ pub use bitsmith_passes as passes;
 pub use document::{Document, Member, Output, Progress};
 pub use error::{Cause, Error, Result};
 pub use files::{write_file, write_files};
-pub use listing::{ListedSymbol, Listing, list_symbols};
+pub use listing::{ListOptions, ListedSymbol, Listing, list_symbols};
 pub use source::Source;

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use bitsmith::bitcode::Name;
 use bitsmith::bitcode::symbols::{Binding, Definition};
-use bitsmith::container::{Container, ContainerKind, Kind, Leaf};
-use bitsmith::{ListedSymbol, Listing, list_symbols};
-use clap::{ArgAction, Parser, ValueEnum};
+use bitsmith::container::{self, Container, ContainerKind, Kind, Leaf};
+use bitsmith::{ListOptions, ListedSymbol, Listing, list_symbols};
+use clap::{Parser, ValueEnum};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -34,12 +35,15 @@ pub struct Arguments {
     /// Only definitions
     #[arg(short = 'U', long)]
     defined_only: bool,
+    /// List a fat object's machine code instead of its bitcode
+    #[arg(long)]
+    no_llvm_bc: bool,
 
     /// How to print each symbol
     #[arg(short, long, value_enum, default_value_t = Format::Bsd)]
     format: Format,
     /// The same as --format=bsd
-    #[arg(short = 'B', action = ArgAction::SetTrue)]
+    #[arg(short = 'B')]
     bsd: bool,
     /// The same as --format=posix
     #[arg(short = 'P', long)]
@@ -112,7 +116,8 @@ impl Arguments {
     }
 
     fn list(&self, leaf: &Leaf) -> bitsmith::Result<Listing> {
-        let Listing { mut symbols, is_64_bit } = list_symbols(leaf, self.json)?;
+        let options = ListOptions { with_ir: self.json, prefers_machine_code: self.no_llvm_bc };
+        let Listing { mut symbols, is_64_bit } = list_symbols(leaf, options)?;
         symbols.retain(|symbol| {
             let is_undefined = symbol.definition == Definition::Undefined;
             !(self.extern_only && symbol.binding == Binding::Local)
@@ -131,18 +136,20 @@ impl Arguments {
         Ok(Listing { symbols, is_64_bit })
     }
 
-    /// A pipe gets a name's own bytes. A terminal would obey them, so there they are escaped.
     fn spelled<'a>(&self, name: &'a [u8]) -> Cow<'a, [u8]> {
-        static IS_TERMINAL: std::sync::LazyLock<bool> =
-            std::sync::LazyLock::new(|| io::stdout().is_terminal());
-        let name = self
-            .demangle
-            .then(|| demangled(name))
-            .flatten()
-            .map_or(Cow::Borrowed(name), |name| Cow::Owned(name.into_bytes()));
-        let is_unsafe = bstr::ByteSlice::find_byte(&name[..], b'\n').is_some()
-            || (*IS_TERMINAL && String::from_utf8_lossy(&name).contains(char::is_control));
-        if is_unsafe { Name::escape(&name).to_string().into_bytes().into() } else { name }
+        match self.demangle.then(|| demangled(name)).flatten() {
+            Some(name) => printable(name.as_bytes()).into_owned().into(),
+            None => printable(name),
+        }
+    }
+
+    fn format_for(&self, leaf: &Leaf) -> Format {
+        let is_macho = leaf.kind() == Kind::Object(container::Format::MachO);
+        // Scripts for Apple's nm expect bare names from `-u`.
+        match self.format {
+            Format::Bsd if is_macho && self.undefined_only => Format::JustSymbols,
+            format => format,
+        }
     }
 
     fn write_index(&self, out: &mut dyn Write, container: &Container) -> Result<()> {
@@ -152,9 +159,7 @@ impl Arguments {
         }
         writeln!(out, "Archive map")?;
         for (symbol, member) in index {
-            out.write_all(
-                &[&self.spelled(symbol), &b" in "[..], &self.spelled(member), b"\n"].concat(),
-            )?;
+            out.write_all(&[&printable(symbol), &b" in "[..], &printable(member), b"\n"].concat())?;
         }
         Ok(writeln!(out)?)
     }
@@ -168,8 +173,9 @@ impl Arguments {
         listing: &Listing,
     ) -> Result<()> {
         let member = (container.kind() != ContainerKind::Single)
-            .then(|| String::from_utf8_lossy(&self.spelled(leaf.name())).into_owned());
-        let lead = match (&member, self.format) {
+            .then(|| String::from_utf8_lossy(&printable(leaf.name())).into_owned());
+        let format = self.format_for(leaf);
+        let lead = match (&member, format) {
             _ if !self.print_file_name => String::new(),
             (Some(member), Format::Posix) => format!("{file}[{member}]: "),
             (Some(member), _) => format!("{file}:{member}: "),
@@ -189,12 +195,12 @@ impl Arguments {
             };
             line.clear();
             line.extend_from_slice(lead.as_bytes());
-            if self.format == Format::Bsd {
+            if format == Format::Bsd {
                 line.extend_from_slice(address(width).unwrap_or(Cow::Borrowed(&blank)).as_bytes());
                 line.extend_from_slice(&[b' ', symbol.letter as u8, b' ']);
             }
             line.extend_from_slice(&self.spelled(&symbol.name));
-            if self.format == Format::Posix {
+            if format == Format::Posix {
                 write!(
                     line,
                     " {} {} {:x}",
@@ -208,6 +214,14 @@ impl Arguments {
         }
         Ok(())
     }
+}
+
+/// A pipe gets a name's own bytes. A terminal would obey them, so there they are escaped.
+fn printable(name: &[u8]) -> Cow<'_, [u8]> {
+    static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+    let is_unsafe = name.contains(&b'\n')
+        || (*IS_TERMINAL && String::from_utf8_lossy(name).contains(char::is_control));
+    if is_unsafe { Name::escape(name).to_string().into_bytes().into() } else { name.into() }
 }
 
 fn demangled(name: &[u8]) -> Option<String> {
