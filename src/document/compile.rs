@@ -57,7 +57,7 @@ impl Document {
                     .compile(leaf, emitter, options)
                     .inspect(|_| tell(Progress { done: done.fetch_add(1, Relaxed) + 1, total }))
             } else {
-                member.drop_bitcode(leaf).map(|()| Output::default())
+                member.drop_bitcode(leaf).map(|()| Vec::new())
             };
             (index, outcome)
         };
@@ -70,19 +70,20 @@ impl Document {
 
         let mut output = Output::default();
         for (_, outcome) in outcomes {
-            output.warnings.append(&mut outcome?.warnings);
+            output.warnings.append(&mut outcome?);
         }
         self.assemble(output)
     }
 }
 
 impl Member {
+    /// Replaces its file with machine code, and gives what the user should hear about.
     fn compile(
         &mut self,
         leaf: &mut Leaf,
         emitter: &dyn Emitter,
         options: &Options,
-    ) -> Result<Output> {
+    ) -> Result<Vec<String>> {
         let [file] = &mut self.bitcode[..] else {
             return self
                 .refuse("it embeds several bitcode files; take them out with `bitsmith extract`");
@@ -91,9 +92,7 @@ impl Member {
         leaf.replace(emitted.bytes);
         (self.kind, self.outdated_by) = (leaf.kind(), None);
         self.bitcode.clear();
-        let warnings =
-            emitted.warnings.iter().map(|warning| format!("{}: {warning}", self.path)).collect();
-        Ok(Output { warnings, ..Output::default() })
+        Ok(emitted.warnings.iter().map(|warning| format!("{}: {warning}", self.path)).collect())
     }
 
     fn drop_bitcode(&mut self, leaf: &mut Leaf) -> Result<()> {

@@ -71,14 +71,18 @@ impl Member {
         Err(Cause::Refused(reason.into())).in_file(&self.path)
     }
 
+    /// Fails if its machine code lacks a change that a pass has made to its bitcode.
+    pub(super) fn require_up_to_date(&self) -> Result<()> {
+        let Some(pass) = &self.outdated_by else { return Ok(()) };
+        self.refuse(format!(
+            "`{pass}` changes the embedded bitcode but cannot reach the machine code beside it; \
+             compile the result with `bitsmith emit`, or take the bitcode out with `bitsmith extract`"
+        ))
+    }
+
     /// Writes each of its bitcode files, and adds what the user should hear about.
     pub(super) fn write_bitcode(&mut self, warnings: &mut Vec<String>) -> Result<Vec<Pieces>> {
-        if let Some(pass) = &self.outdated_by {
-            return self.refuse(format!(
-                "`{pass}` changes the embedded bitcode but cannot reach the machine code beside it; \
-                 compile the result with `bitsmith emit`, or take the bitcode out with `bitsmith extract`"
-            ));
-        }
+        self.require_up_to_date()?;
         let write = |file: &mut Bitcode| {
             let written = file.write().in_file(&self.path)?;
             warnings
@@ -112,25 +116,26 @@ impl Member {
         Ok(warnings)
     }
 
+    /// The symbols that its bitcode defines for other members.
+    pub(super) fn exports(&self) -> Result<Vec<Vec<u8>>> {
+        let mut names = Vec::new();
+        for module in self.bitcode.iter().flat_map(Bitcode::modules) {
+            let symbols = module.symbols().in_file(&self.path)?;
+            let exports = symbols.iter().filter(|symbol| symbol.is_exported());
+            names.extend(exports.map(|symbol| symbol.name.to_vec()));
+        }
+        Ok(names)
+    }
+
     /// Tells the archive what its index is to list for a bitcode member.
     pub(super) fn index(&self, leaf: &mut Leaf) -> Result<()> {
         let (Kind::Bitcode, [file]) = (leaf.kind(), &self.bitcode[..]) else { return Ok(()) };
-        let mut index = IndexSymbols::default();
-        for module in file.modules() {
-            let symbols = module.symbols().in_file(&self.path)?;
-            index.names.extend(
-                symbols
-                    .iter()
-                    .filter(|symbol| symbol.is_exported())
-                    .map(|symbol| symbol.name.to_vec()),
-            );
-            index.machine = match Triple(&module.header().triple) {
-                triple if triple.has_architecture(&["arm64ec"]) => WindowsMachine::Arm64Ec,
-                triple if triple.has_architecture(&["aarch64", "arm64"]) => WindowsMachine::Arm64,
-                _ => WindowsMachine::Other,
-            };
-        }
-        leaf.set_index_symbols(index);
+        let machine = match Triple(&file.modules()[0].header().triple) {
+            triple if triple.has_architecture(&["arm64ec"]) => WindowsMachine::Arm64Ec,
+            triple if triple.has_architecture(&["aarch64", "arm64"]) => WindowsMachine::Arm64,
+            _ => WindowsMachine::Other,
+        };
+        leaf.set_index_symbols(IndexSymbols { names: self.exports()?, machine });
         Ok(())
     }
 }

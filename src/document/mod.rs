@@ -8,6 +8,7 @@ mod run;
 mod strip;
 mod symbols;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use compile::Progress;
@@ -115,24 +116,45 @@ impl Document {
     /// Puts the container together from its leaves as they are now.
     fn assemble(&mut self, mut output: Output) -> Result<Output> {
         let mut options = self.options;
-        let changed = self.container.leaves().iter().filter(|leaf| leaf.is_changed());
-        let is_changed = changed.clone().next().is_some();
-        match (self.container.kind(), options.thin) {
+        let changed = || self.container.leaves().iter().filter(|leaf| leaf.is_changed());
+        let is_changed = changed().next().is_some();
+        match (self.kind(), options.thin) {
             (ContainerKind::ThinArchive, ThinOutput::Thin) => {
-                output.member_files = changed.map(|leaf| (self.source.member_path(leaf.name()), leaf.bytes().clone().into())).collect();
+                let file = |leaf: &Leaf| {
+                    (self.source.member_path(leaf.name()), leaf.bytes().clone().into())
+                };
+                output.member_files = changed().map(file).collect();
             }
-            (ContainerKind::ThinArchive, ThinOutput::RegularIfEdited) if is_changed => output.warnings.push(format!(
-                "{}: the output is a regular archive, since the thin archive's members were not to be overwritten",
-                self.name()
-            )),
+            (ContainerKind::ThinArchive, ThinOutput::RegularIfEdited) if is_changed => {
+                output.warnings.push(format!(
+                    "{}: the output is a regular archive, since the thin archive's members were \
+                     not to be overwritten; allow that with --overwrite-members",
+                    self.name()
+                ));
+            }
             _ => {}
         }
-        options.rebuild_index |= is_changed;
-        if self.container.kind() != ContainerKind::Single {
+        if self.kind() != ContainerKind::Single {
+            options.rebuild_index |= is_changed || !self.index_covers_bitcode()?;
             self.for_each_member(|_, member, leaf| member.index(leaf))?;
         }
         output.bytes = self.container.render(&options)?;
         Ok(output)
+    }
+
+    /// An archiver leaves out of the index whatever bitcode it cannot read.
+    fn index_covers_bitcode(&self) -> Result<bool> {
+        if self.kind() == ContainerKind::Universal {
+            return Ok(true);
+        }
+        let Ok(index) = self.container.index() else { return Ok(false) };
+        let listed: HashSet<_> = index.into_iter().map(|(symbol, _)| symbol).collect();
+        for member in self.members.iter().filter(|member| member.kind == Kind::Bitcode) {
+            if !member.exports()?.iter().all(|symbol| listed.contains(&symbol[..])) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Works on every member in parallel, given its index and its file.

@@ -3,7 +3,7 @@
 use super::{Document, Member};
 use crate::Result;
 use crate::bitcode::Module;
-use crate::container::{ContainerKind, Edits, Strip};
+use crate::container::{ContainerKind, Edits, Leaf};
 use crate::error::InFile;
 use crate::passes::{self, Change, Pass, PassReport, Pipeline, Reach, Report};
 
@@ -21,40 +21,9 @@ impl Document {
     /// Runs one pass over it, and does for its machine code what the pass's [`Reach`] asks.
     pub fn run_pass(&mut self, pass: &dyn Pass) -> Result<PassReport> {
         let mut report = PassReport::new(pass.name());
-        let names_members = self.kind() != ContainerKind::Single;
         match pass.reach() {
             Reach::Symbols(rules) => self.edit_symbols(rules, &mut report)?,
-            reach => {
-                let reports = self.for_each_member(|_, member, leaf| {
-                    let mut report = PassReport::new(pass.name());
-                    let edits = match reach {
-                        Reach::DebugInfo => Edits {
-                            strip: Strip { debug: true, ..Strip::default() },
-                            ..Edits::default()
-                        },
-                        Reach::EmbeddedBitcode => {
-                            Edits { remove_bitcode: true, ..Edits::default() }
-                        }
-                        _ => return member.run(pass, report),
-                    };
-                    if member.is_native() && leaf.edit(&edits)? {
-                        report.changes.push(Change::new("removed-sections"));
-                    }
-                    if edits.remove_bitcode {
-                        member.bitcode.retain(|_| member.kind == crate::container::Kind::Bitcode);
-                        member.outdated_by = None;
-                        return Ok(report);
-                    }
-                    member.run(pass, report)
-                })?;
-                for (member, mut found) in self.members.iter().zip(reports) {
-                    found.changes.iter_mut().for_each(|change| {
-                        change.member = names_members.then(|| member.path.clone())
-                    });
-                    report.changes.append(&mut found.changes);
-                    report.warnings.append(&mut found.warnings);
-                }
-            }
+            _ => self.run_on_members(pass, &mut report)?,
         }
         let unreached = self
             .members
@@ -70,10 +39,45 @@ impl Document {
         report.warnings.extend(pass.warnings());
         Ok(report)
     }
+
+    fn run_on_members(&mut self, pass: &dyn Pass, report: &mut PassReport) -> Result<()> {
+        let names_members = self.kind() != ContainerKind::Single;
+        let reports = self.for_each_member(|_, member, leaf| {
+            let mut report = PassReport::new(pass.name());
+            if member.is_native() && member.remove_sections_for(pass, leaf)? {
+                report.changes.push(Change::new("removed-sections"));
+            }
+            member.run(pass, &mut report)?;
+            for change in report.changes.iter_mut().filter(|_| names_members) {
+                change.member = Some(member.path.clone());
+            }
+            Ok(report)
+        })?;
+        for mut found in reports {
+            report.changes.append(&mut found.changes);
+            report.warnings.append(&mut found.warnings);
+        }
+        Ok(())
+    }
 }
 
 impl Member {
-    fn run(&mut self, pass: &dyn Pass, mut report: PassReport) -> Result<PassReport> {
+    /// Removes the native sections that a pass is about, and says whether there were any.
+    fn remove_sections_for(&mut self, pass: &dyn Pass, leaf: &mut Leaf) -> Result<bool> {
+        let mut edits = Edits::default();
+        match pass.reach() {
+            Reach::DebugInfo => edits.strip.debug = true,
+            Reach::EmbeddedBitcode => {
+                self.require_up_to_date()?;
+                edits.remove_bitcode = true;
+                self.bitcode.clear();
+            }
+            _ => return Ok(false),
+        }
+        Ok(leaf.edit(&edits)?)
+    }
+
+    fn run(&mut self, pass: &dyn Pass, report: &mut PassReport) -> Result<()> {
         let known = report.changes.len();
         for file in &mut self.bitcode {
             let editable = file
@@ -81,7 +85,7 @@ impl Member {
                 .iter()
                 .try_for_each(Module::require_editable)
                 .map_err(passes::Error::from);
-            let outcome = editable.and_then(|()| pass.run_on_file(file, &mut report));
+            let outcome = editable.and_then(|()| pass.run_on_file(file, report));
             outcome.map_err(|cause| cause.in_pass(pass.name())).in_file(&self.path)?;
         }
         if self.is_native()
@@ -90,6 +94,6 @@ impl Member {
         {
             self.outdated_by.get_or_insert_with(|| pass.name().to_owned());
         }
-        Ok(report)
+        Ok(())
     }
 }
