@@ -124,6 +124,10 @@ fn reads_files(module: &Module) -> bool {
 
 impl Emitter for Cache<'_> {
     fn emit(&self, file: &mut Bitcode, options: &Options) -> Result<Emitted, Error> {
+        // The folder may be shared between machines, each with a processor of its own.
+        if options.cpu.as_deref() == Some("native") {
+            return self.emitter.emit(file, options);
+        }
         let key = self.key(file, options)?;
         let path = self.folder.join(format!("{ENTRY_PREFIX}{key}"));
         if let Some(emitted) = load(&path, &key) {
