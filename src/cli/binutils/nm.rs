@@ -172,8 +172,12 @@ impl Arguments {
         leaf: &Leaf,
         listing: &Listing,
     ) -> Result<()> {
-        let member = (container.kind() != ContainerKind::Single)
-            .then(|| String::from_utf8_lossy(&printable(leaf.name())).into_owned());
+        let member = match container.kind() {
+            ContainerKind::Single => None,
+            // Only the whole path tells one architecture's member from another's.
+            ContainerKind::Universal => Some(leaf.path().to_owned()),
+            _ => Some(String::from_utf8_lossy(&printable(leaf.name())).into_owned()),
+        };
         let format = self.format_for(leaf);
         let lead = match (&member, format) {
             _ if !self.print_file_name => String::new(),
