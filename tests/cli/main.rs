@@ -2,13 +2,17 @@
 //!
 //! They need only Rust and a C linker, because the binary reads `.ll` through rustc's libLLVM.
 
+mod archives;
 mod bad_input;
+mod binutils;
 mod dump;
 mod emit;
+mod extract;
 mod files;
 mod info;
 mod passes;
 mod response_files;
 mod rewrite;
 mod support;
+mod symbol_edits;
 mod usage;

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod inspect;
+mod libraries;
 mod outcome;
 mod sandbox;
 

@@ -1,0 +1,5 @@
+//! The passes that edit symbols.
+
+mod comdats;
+mod mentions;
+mod rules;
