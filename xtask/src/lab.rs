@@ -1,8 +1,8 @@
 //! A scratch folder in which command lines run against one LLVM release.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
@@ -59,6 +59,20 @@ impl Lab {
             });
         command.args(words).current_dir(&self.folder);
         Ok(command)
+    }
+
+    /// Runs a shell script that must succeed, and gives its standard output. It finds `bitsmith`
+    /// and the release's programs before the system's.
+    pub fn shell(&self, script: &str) -> Result<String> {
+        let own = self.path("bin");
+        if !own.exists() {
+            fs::create_dir(&own)?;
+            std::os::unix::fs::symlink(project::bitsmith(), own.join("bitsmith"))?;
+        }
+        let release = self.llvm.tool("clang")?.with_file_name("");
+        let system = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths([own, release].into_iter().chain(env::split_paths(&system)))?;
+        output(Command::new("sh").args(["-ec", script]).env("PATH", path).current_dir(&self.folder))
     }
 
     /// Runs a [command line](Self::command) that must succeed, and gives its standard output.

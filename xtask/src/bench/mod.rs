@@ -35,13 +35,14 @@ impl Arguments {
 
     fn print_table(&self, row: &Row) -> Result<()> {
         println!("### {}\n", row.name);
-        println!("`{}` against LLVM {}'s `{}`\n", row.ours, Llvm::CURRENT.0, row.peer);
-        println!("| Module | bitsmith ms | LLVM ms | Speed-up | bitsmith MB | LLVM MB | Memory |");
+        println!("`{}` against `{}`, with LLVM {}\n", row.ours, row.peer, Llvm::CURRENT.0);
+        println!("| Module | bitsmith ms | Peer ms | Speed-up | bitsmith MB | Peer MB | Memory |");
         println!("|---|--:|--:|--:|--:|--:|--:|");
         let (mut speedups, mut shares) = (Vec::new(), Vec::new());
         for module in corpus::MODULES.iter().filter(|module| (row.suits)(module)) {
             let lab = Lab::new(Llvm::CURRENT)?;
             lab.import_as(&module.path()?, "in.bc")?;
+            make_archives(&lab, row)?;
             let [ours, peer] =
                 measure::side_by_side(&lab, [row.ours, row.peer], self.rounds.get())?;
             let speedup = peer.milliseconds / ours.milliseconds;
@@ -61,6 +62,18 @@ impl Arguments {
         println!("| **Geometric mean** | | | **{speedup:.1}x** | | | **{share:.0}%** |\n");
         Ok(())
     }
+}
+
+/// Makes the archives that a row reads.
+fn make_archives(lab: &Lab, row: &Row) -> Result<()> {
+    let reads = |archive| row.ours.contains(archive);
+    if reads("bitcode.a") || reads("native.a") {
+        lab.shell("llvm-split -j 16 in.bc -o part && llvm-ar rc bitcode.a part*")?;
+    }
+    if reads("native.a") {
+        lab.run("bitsmith emit bitcode.a -O0 --codegen-only -o native.a")?;
+    }
+    Ok(())
 }
 
 fn geometric_mean(values: &[f64]) -> f64 {

@@ -5,9 +5,10 @@ use super::corpus::Module;
 /// One comparison, made on each module that it suits.
 pub struct Row {
     pub name: &'static str,
-    /// Our command line. The module is `in.bc`, and any output must be called `out`.
+    /// Our command line. Any output must be called `out`. The module is `in.bc`, and split into
+    /// members it is `bitcode.a` and, compiled, `native.a`.
     pub ours: &'static str,
-    /// The command line of LLVM's tool.
+    /// The command line to compare with, mostly that of one of LLVM's tools.
     pub peer: &'static str,
     pub suits: fn(&Module) -> bool,
 }
@@ -48,6 +49,18 @@ pub const ROWS: &[Row] = &[
         suits: any,
     },
     Row { name: "nm", ours: "bitsmith nm in.bc", peer: "llvm-nm in.bc", suits: any },
+    Row {
+        name: "native-archive",
+        ours: "bitsmith objcopy --prefix-symbols=p_ native.a out",
+        peer: "llvm-objcopy --prefix-symbols=p_ native.a out",
+        suits: any,
+    },
+    Row {
+        name: "warm-cache",
+        ours: "bitsmith emit bitcode.a --cache cache -o out",
+        peer: "bitsmith emit bitcode.a -o out",
+        suits: |module| module.name == "sqlite-O2",
+    },
 ];
 
 fn any(_: &Module) -> bool {

@@ -6,8 +6,11 @@
 mod edits;
 mod emit;
 mod judge;
+mod libraries;
 mod linking;
 mod llvm_ir;
+mod nm;
+mod recipes;
 mod repair;
 mod round_trip;
 
@@ -28,6 +31,9 @@ type Register = fn(&mut Group) -> Result<()>;
 const GROUPS: &[(&str, Register)] = &[
     ("round-trip", round_trip::register),
     ("linking", linking::register),
+    ("libraries", libraries::register),
+    ("nm", nm::register),
+    ("recipes", recipes::register),
     ("repair", repair::register),
     ("emit", emit::register),
     ("llvm-ir", llvm_ir::register),
