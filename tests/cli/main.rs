@@ -5,6 +5,7 @@
 mod archives;
 mod bad_input;
 mod binutils;
+mod demo;
 mod dump;
 mod emit;
 mod extract;

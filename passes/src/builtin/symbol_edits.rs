@@ -6,7 +6,7 @@ use bitsmith_bitcode::ir::Visibility;
 use bitsmith_bitcode::symbols::{Binding, Definition};
 use bitsmith_bitcode::{Bitcode, Module, Name};
 use bstr::ByteSlice;
-use foldhash::{HashMap, HashMapExt, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 
 use super::runtime_symbols::reason_to_keep;
 use crate::symbols::{Inventory, Occurrence, Plan, SymbolEdit, SymbolRules};
@@ -263,11 +263,11 @@ impl PrefixSymbols {
     }
 
     /// An import must not be captured by a definition's new name.
-    fn refuse_capture(&self, import: &Occurrence, renames: &HashMap<Name, Name>) -> Result<()> {
+    fn refuse_capture(&self, import: &Occurrence, renamed: &HashSet<Name>) -> Result<()> {
         let name = &import.name;
         let (lead, rest) = name.split_at(import.global_prefix.len().min(name.len()));
         let old = rest.strip_prefix(&self.prefix[..]).map(|rest| Name::from([lead, rest].concat()));
-        match old.filter(|old| renames.get(old) == Some(name) && !renames.contains_key(name)) {
+        match old.filter(|old| renamed.contains(old) && !renamed.contains(name)) {
             Some(old) => Err(Error::Refused(format!(
                 "`{old}` would be called `{name}`, which the input imports"
             ))),
@@ -289,33 +289,36 @@ fn shared_sections<'a>(imports: impl Iterator<Item = &'a Occurrence>) -> BTreeSe
 
 impl SymbolRules for PrefixSymbols {
     fn plan<'a>(&'a self, library: &Inventory, report: &mut PassReport) -> Result<Plan<'a>> {
-        let (mut renames, mut kept) =
-            (HashMap::with_capacity(library.symbols.len()), HashSet::default());
-        for symbol in library
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.is_exported() && !self.keep.contains(&symbol.name))
-        {
-            match reason_to_keep(symbol, library) {
-                None => {
-                    _ = renames.entry(symbol.name.clone()).or_insert_with(|| self.prefixed(symbol))
-                }
-                Some(reason) if kept.insert(&symbol.name) => {
+        let mut renamed = HashSet::with_capacity(library.symbols.len());
+        let mut kept = HashSet::default();
+        for symbol in library.symbols.iter().filter(|symbol| symbol.is_exported()) {
+            if self.keep.contains(&symbol.name) {
+                kept.insert(symbol.name.clone());
+            } else if let Some(reason) = reason_to_keep(symbol, library) {
+                if kept.insert(symbol.name.clone()) {
                     report.changes.push(Change::of(&symbol.name, "kept").detail(reason));
                 }
-                Some(_) => {}
+            } else {
+                renamed.insert(symbol.name.clone());
             }
         }
         let imports =
             || library.symbols.iter().filter(|symbol| symbol.definition == Definition::Undefined);
-        imports().try_for_each(|import| self.refuse_capture(import, &renames))?;
-        report.warnings.extend(shared_sections(imports()).into_iter().map(|section| {
-            format!("the section `{section}` keeps its name, so copies of the library will see each other's entries in it")
-        }));
+        imports().try_for_each(|import| self.refuse_capture(import, &renamed))?;
+        for section in shared_sections(imports()) {
+            report.warnings.push(format!(
+                "the section `{section}` keeps its name, so copies of the library will see each \
+                 other's entries in it"
+            ));
+        }
 
-        let mut plan = Plan::new(!renames.is_empty(), move |symbol| SymbolEdit {
-            name: renames.get(&symbol.name).filter(|_| symbol.binding != Binding::Local).cloned(),
-            ..SymbolEdit::default()
+        let mut plan = Plan::new(!renamed.is_empty(), move |symbol| {
+            // Most symbols are definitions, and for those the far smaller set has the answer.
+            let is_renamed = match symbol.is_exported() {
+                true => !kept.contains(&symbol.name),
+                false => symbol.binding != Binding::Local && renamed.contains(&symbol.name),
+            };
+            SymbolEdit { name: is_renamed.then(|| self.prefixed(symbol)), ..SymbolEdit::default() }
         });
         plan.comdat_prefix = Some(self.prefix.clone());
         Ok(plan)
