@@ -9,9 +9,12 @@ mod emit;
 mod examples;
 mod judge;
 mod kernels;
+mod libraries;
 mod linking;
 mod llvm_ir;
+mod nm;
 mod prologue;
+mod recipes;
 mod repair;
 mod round_trip;
 mod strip_debug;
@@ -33,6 +36,9 @@ type Register = fn(&mut Group) -> Result<()>;
 const GROUPS: &[(&str, Register)] = &[
     ("round-trip", round_trip::register),
     ("linking", linking::register),
+    ("libraries", libraries::register),
+    ("nm", nm::register),
+    ("recipes", recipes::register),
     ("repair", repair::register),
     ("prologue", prologue::register),
     ("kernels", kernels::register),
