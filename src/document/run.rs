@@ -5,6 +5,7 @@ use crate::Result;
 use crate::bitcode::Module;
 use crate::container::{ContainerKind, Edits, Leaf};
 use crate::error::InFile;
+use crate::passes::symbols::FollowRenames;
 use crate::passes::{self, Change, Pass, PassReport, Pipeline, Reach, Report};
 
 impl Document {
@@ -57,7 +58,11 @@ impl Document {
             report.changes.append(&mut found.changes);
             report.warnings.append(&mut found.warnings);
         }
-        Ok(())
+        match FollowRenames::of(report).filter(|_| self.members.len() > 1) {
+            // The report has these renames already.
+            Some(rules) => self.edit_symbols(&rules, &mut PassReport::new(pass.name())),
+            None => Ok(()),
+        }
     }
 }
 

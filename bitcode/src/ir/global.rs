@@ -227,7 +227,7 @@ impl Global {
     }
 
     /// Its initializer, aliasee, resolver or personality.
-    pub(crate) fn operand(&self) -> Option<Value> {
+    pub fn operand(&self) -> Option<Value> {
         match &self.kind {
             GlobalKind::Variable(variable) => variable.initializer,
             GlobalKind::Function(function) => function.personality,

@@ -5,11 +5,13 @@
 
 mod apply;
 mod comdats;
+mod follow;
 mod inventory;
 mod mentions;
 mod plan;
 
 pub(crate) use apply::rename_globals;
+pub use follow::FollowRenames;
 pub use inventory::{Inventory, Occurrence};
 pub(crate) use mentions::listed_names;
 pub use plan::{Plan, SymbolEdit, SymbolRules};

@@ -149,3 +149,17 @@ fn the_library_gives_the_hooks_result_and_the_original_entry() {
     let view = module.body(main).unwrap().unwrap();
     assert_eq!(view.type_of(prologue.result.unwrap()), Some(view.types.byte_pointer()));
 }
+
+#[test]
+fn what_runs_before_the_hook_is_bound_is_skipped() {
+    let sandbox = Sandbox::with_text(
+        "@chosen = ifunc void (), ptr @resolver
+         define void @choice() { ret void }
+         define void @probe() { ret void }
+         define ptr @resolver() {
+           call void @probe()
+           ret ptr @choice
+         }",
+    );
+    assert_eq!(instrument(&sandbox, ""), ["choice"]);
+}

@@ -73,3 +73,22 @@ fn a_module_without_kernels_is_left_alone() {
     assert!(rename(&sandbox, "").is_empty());
     sandbox.assert_same("in.bc", "out.bc");
 }
+
+#[test]
+fn the_other_members_of_an_archive_follow_and_may_not_clash() {
+    let sandbox = Sandbox::new();
+    sandbox.assemble("user.bc", "declare ptx_kernel void @shared()\n declare void @own()");
+    sandbox.assemble(
+        "owner.bc",
+        "define ptx_kernel void @shared() { ret void }
+         define internal ptx_kernel void @own() { ret void }",
+    );
+    sandbox.archive("in.a", &["owner.bc", "user.bc"]);
+    sandbox.run("rewrite in.a -p unique-kernels<tag=x> -o out.a").succeeds();
+    assert_eq!(sandbox.symbols("out.a"), "t own_x, T shared_x, U own, U shared_x");
+
+    sandbox.assemble("twin.bc", "define internal ptx_kernel void @own() { unreachable }");
+    sandbox.archive("in.a", &["owner.bc", "twin.bc"]);
+    sandbox.run("rewrite in.a -p unique-kernels<tag=x> -o out.a").fails(&["both define `own_x`"]);
+    sandbox.run("rewrite in.a -p unique-kernels -o out.a").succeeds();
+}

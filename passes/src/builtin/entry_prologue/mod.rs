@@ -7,7 +7,7 @@ use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::Mangler;
 use bitsmith_bitcode::{FunctionEditor, Module, Name};
 
-use self::survey::{Survey, stays_in_entry};
+use self::survey::{Survey, resolvers, stays_in_entry};
 use crate::side_effects::Corrections;
 use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Patterns, Result};
 
@@ -117,16 +117,15 @@ impl EntryPrologue {
         let known_hook = module.find_symbol(&self.hook)?;
         let mut chosen = self.choose(module)?;
         let is_everything = chosen.values().count() == module.defined_functions().count();
-        let survey = if known_hook.is_none() && is_everything {
+        // What the hook calls would call the hook again, and a resolver runs before it is bound.
+        let mut spared = resolvers(module)?;
+        spared.extend(known_hook);
+        let survey = if spared.is_empty() && is_everything {
             Survey::default()
         } else {
             Survey::of(module, known_hook)?
         };
-        // What the hook calls would call the hook again.
-        survey
-            .reached_from(known_hook)
-            .into_iter()
-            .for_each(|function| _ = chosen.remove(function));
+        survey.reached_from(spared).into_iter().for_each(|function| _ = chosen.remove(function));
         let mut prologues: Vec<_> = survey
             .existing
             .iter()

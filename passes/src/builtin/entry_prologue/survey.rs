@@ -58,9 +58,9 @@ impl Survey {
         Ok(survey)
     }
 
-    /// A function and all that it calls by name.
-    pub fn reached_from(&self, function: Option<GlobalId>) -> HashSet<GlobalId> {
-        closure(&self.callees, function.into_iter().collect())
+    /// Some functions and all that they call by name.
+    pub fn reached_from(&self, functions: Vec<GlobalId>) -> HashSet<GlobalId> {
+        closure(&self.callees, functions)
     }
 
     /// Some functions and all that may call them.
@@ -77,6 +77,17 @@ fn closure(edges: &ListTable<GlobalId, GlobalId>, mut pending: Vec<GlobalId>) ->
         }
     }
     reached
+}
+
+/// The functions that resolve ifuncs.
+pub(super) fn resolvers(module: &Module) -> Result<Vec<GlobalId>> {
+    let ifuncs =
+        module.globals().values().filter(|global| matches!(global.kind, GlobalKind::Ifunc(_)));
+    let mut resolvers = Vec::new();
+    for resolver in ifuncs.filter_map(Global::operand) {
+        resolvers.extend(module.view()?.base_global(resolver));
+    }
+    Ok(resolvers)
 }
 
 /// Whether an instruction of the entry block would stop working, or work worse, in any other.
