@@ -67,8 +67,9 @@ impl Document {
                 member
                     .compile(leaf, emitter, options)
                     .inspect(|_| tell(Progress { done: done.fetch_add(1, Relaxed) + 1, total }))
+                    .map(Some)
             } else {
-                member.drop_bitcode(leaf).map(|()| Output::default())
+                member.drop_bitcode(leaf).map(|()| None)
             };
             (index, outcome)
         };
@@ -81,21 +82,23 @@ impl Document {
 
         let mut output = Output::default();
         for (_, outcome) in outcomes {
-            let Output { warnings, compiled, .. } = outcome?;
-            output.warnings.extend(warnings);
-            output.compiled.extend(compiled);
+            if let Some((compiled, warnings)) = outcome? {
+                output.compiled.push(compiled);
+                output.warnings.extend(warnings);
+            }
         }
         self.assemble(output)
     }
 }
 
 impl Member {
+    /// Replaces its file with machine code, and says how, with what the user should hear about.
     fn compile(
         &mut self,
         leaf: &mut Leaf,
         emitter: &dyn Emitter,
         options: &Options,
-    ) -> Result<Output> {
+    ) -> Result<(Compiled, Vec<String>)> {
         let [file] = &mut self.bitcode[..] else {
             return self
                 .refuse("it embeds several bitcode files; take them out with `bitsmith extract`");
@@ -104,14 +107,9 @@ impl Member {
         leaf.replace(emitted.bytes);
         (self.kind, self.outdated_by) = (leaf.kind(), None);
         self.bitcode.clear();
-        let warnings =
-            emitted.warnings.iter().map(|warning| format!("{}: {warning}", self.path)).collect();
+        let warnings = emitted.warnings.iter().map(|warning| format!("{}: {warning}", self.path));
         let (module, engine, reason) = (self.path.to_string(), emitted.engine, emitted.reason);
-        Ok(Output {
-            warnings,
-            compiled: vec![Compiled { module, engine, reason }],
-            ..Output::default()
-        })
+        Ok((Compiled { module, engine, reason }, warnings.collect()))
     }
 
     fn drop_bitcode(&mut self, leaf: &mut Leaf) -> Result<()> {

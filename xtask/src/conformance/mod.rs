@@ -9,10 +9,13 @@ mod emit;
 mod examples;
 mod judge;
 mod kernels;
+mod libraries;
 mod linking;
 mod llvm_ir;
 mod native;
+mod nm;
 mod prologue;
+mod recipes;
 mod repair;
 mod round_trip;
 mod strip_debug;
@@ -34,6 +37,9 @@ type Register = fn(&mut Group) -> Result<()>;
 const GROUPS: &[(&str, Register)] = &[
     ("round-trip", round_trip::register),
     ("linking", linking::register),
+    ("libraries", libraries::register),
+    ("nm", nm::register),
+    ("recipes", recipes::register),
     ("repair", repair::register),
     ("prologue", prologue::register),
     ("kernels", kernels::register),

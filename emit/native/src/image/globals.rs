@@ -174,7 +174,7 @@ impl Builder<'_> {
         let may_be_zeroed =
             section.is_none_or(|name| is_in_family(name, ".bss") || is_in_family(name, ".tbss"));
         let contents = match &data {
-            None if is_thread_local && may_be_zeroed => Contents::ThreadLocalZeroed,
+            None if is_thread_local && may_be_zeroed && !constant => Contents::ThreadLocalZeroed,
             _ if is_thread_local => Contents::ThreadLocal,
             Some(chunk) if constant && !chunk.relocations.is_empty() => Contents::RelocatedReadOnly,
             _ if constant => Contents::ReadOnly,

@@ -14,6 +14,8 @@ use foldhash::HashMap;
 pub struct Image {
     pub sections: Vec<Section>,
     pub definitions: SideTable<GlobalId, Definition>,
+    /// The words that hold the addresses of personality routines. Other objects may share them.
+    pub personalities: Vec<(GlobalId, Position)>,
     indices: HashMap<SectionKey, SectionIndex>,
 }
 

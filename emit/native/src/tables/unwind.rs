@@ -49,6 +49,7 @@ impl UnwindTables {
                     Chunk::pointer(Referent::Global(routine), 0),
                     8,
                 );
+                image.personalities.push((routine, pointer));
                 common.personality = Some((RELATIVE_INDIRECT, pointer.into()));
                 common.lsda_encoding = Some(RELATIVE);
             }

@@ -28,7 +28,15 @@ const LINKAGES: &str = r#"
     @escaped = global ptr @"\01escaped"
     @0 = global ptr @elsewhere
     @second = weak hidden alias void (), ptr @first
-    define weak_odr void @first() { ret void }
+    declare i32 @personality(...)
+    define weak_odr void @first() personality ptr @personality {
+      invoke void @first() to label %done unwind label %pad
+    pad:
+      landingpad { ptr, i32 } cleanup
+      br label %done
+    done:
+      ret void
+    }
     define available_externally void @inlinable() { ret void }"#;
 
 fn visible_symbols_are_those_of_llvm() {

@@ -11,7 +11,7 @@ use object::{LittleEndian, elf};
 use super::{FIRST_GROUP_INDEX, Numbering, add_string};
 use crate::Result;
 use crate::error::{ensure, invalid};
-use crate::image::{Definition, Image, Referent, RelocationKind, SymbolKind};
+use crate::image::{Definition, Image, Position, Referent, RelocationKind, SymbolKind};
 use crate::module::Context;
 
 /// The encoded table, and the index of everything in it.
@@ -118,6 +118,9 @@ impl Symbols {
         let leaders = collector.name_groups(context, image, &visible)?;
         collector.symbols.local_count = collector.symbols.count;
         add_globals(&mut collector, &visible)?;
+        for &(routine, pointer) in &image.personalities {
+            collector.add_personality(&mangler.symbol(routine)?, pointer)?;
+        }
         add_globals(&mut collector, &declared)?;
         for index in 0..collector.symbols.of_runtime.len() {
             let name = collector.symbols.of_runtime[index].0.into();
@@ -257,6 +260,19 @@ impl Collector<'_> {
         ensure!(definition.is_none() || index == next, "a symbol is defined twice");
         self.symbols.of_globals[id.index()] = (index, 0);
         Ok(())
+    }
+
+    /// Gives the pointer to a personality routine the name that GCC and LLVM give theirs.
+    fn add_personality(&mut self, routine: &[u8], pointer: Position) -> Result<u32> {
+        let section = Some(self.numbering.sections[pointer.section.0 as usize]);
+        let mut symbol = Sym {
+            section,
+            st_value: pointer.offset,
+            st_size: 8,
+            ..blank_symbol(elf::STB_WEAK, elf::STT_OBJECT)
+        };
+        symbol.st_other = symbol.st_other.with_visibility(elf::STV_HIDDEN);
+        self.declare([b"DW.ref.", routine].concat().into(), symbol)
     }
 
     /// A group is named by a symbol. Most have a visible member of their name, whose symbol is yet
