@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 use bitsmith_bitcode::Bitcode;
-use bitsmith_emit::{Cache, Emitted, Emitter, Error, Options};
+use bitsmith_emit::{Cache, Emitted, Emitter, Engine, Error, Options};
 
 const MODULE: &[u8] = include_bytes!("../../bitcode/tests/fixtures/assembly-22.bc");
 const OBJECT_SIZE: usize = 1000;
@@ -31,7 +31,7 @@ impl Emitter for Counting {
 
 fn object_for(cpu: &str) -> Emitted {
     let bytes = cpu.bytes().cycle().take(OBJECT_SIZE).collect();
-    Emitted { bytes, warnings: vec![format!("about {cpu}")] }
+    Emitted { bytes, warnings: vec![format!("about {cpu}")], engine: Engine::Llvm, reason: None }
 }
 
 /// One run of a program that uses the cache.
