@@ -12,6 +12,7 @@ mod kernels;
 mod libraries;
 mod linking;
 mod llvm_ir;
+mod native;
 mod nm;
 mod prologue;
 mod recipes;
@@ -46,6 +47,7 @@ const GROUPS: &[(&str, Register)] = &[
     ("check", check::register),
     ("examples", examples::register),
     ("emit", emit::register),
+    ("native", native::register),
     ("llvm-ir", llvm_ir::register),
 ];
 
