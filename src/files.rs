@@ -94,6 +94,11 @@ fn stage(path: &Path, bytes: &Pieces) -> io::Result<Option<(TempPath, PathBuf)>>
         Ok(existing) if existing.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Ok(existing) if !existing.is_file() => return Ok(None),
         Ok(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        // A link to a file that is yet to be made.
+        Err(_) if let Ok(target) = fs::read_link(path) => {
+            return stage(&path.with_file_name(target), bytes);
+        }
         Err(_) => (path.to_owned(), None),
     };
     let folder = target.parent().unwrap_or(Path::new(""));

@@ -4,7 +4,6 @@ use anyhow::Result;
 use bitsmith::Document;
 use clap::Args;
 
-use super::outcome::Usage;
 use super::shared::Context;
 use super::transform::Transform;
 
@@ -17,12 +16,6 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
-        if self.transform.output.extension().is_some_and(|extension| extension == "ll") {
-            return Err(Usage(
-                "the output is bitcode, not text, so it cannot be named `.ll`".to_owned(),
-            )
-            .into());
-        }
         self.transform.refuse_terminal()?;
         self.transform.run(context, Document::write)
     }

@@ -64,6 +64,10 @@ impl Transform {
         context: &Context,
         finish: impl FnOnce(&mut Document) -> bitsmith::Result<Output>,
     ) -> Result<()> {
+        if self.output.extension().is_some_and(|extension| extension == "ll") {
+            let cause = "the output is not LLVM assembly, so it cannot be named `.ll`";
+            return Err(Usage(cause.to_owned()).into());
+        }
         let mut pipeline: Pipeline = self.passes.join(",").parse()?;
         pipeline.set_verify_each(self.verify_each);
         self.refuse_clashes(&pipeline)?;

@@ -79,3 +79,11 @@ fn a_file_that_cannot_be_written_is_named() {
     sandbox.run("rewrite in.bc -o out.bc --report missing/report").fails(&["missing/report"]);
     assert_eq!(sandbox.files(), ["in.bc"]);
 }
+
+#[test]
+fn a_link_to_a_missing_file_is_followed() {
+    let sandbox = Sandbox::with_fixture("tour-22");
+    std::os::unix::fs::symlink("target.bc", sandbox.path("link.bc")).unwrap();
+    sandbox.run("rewrite in.bc -o link.bc").succeeds();
+    sandbox.assert_same("in.bc", "target.bc");
+}

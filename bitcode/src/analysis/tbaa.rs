@@ -63,6 +63,8 @@ impl fmt::Display for Violation {
     }
 }
 
+const FIRST_WITH_NEW_FORMAT: u32 = 6;
+
 type Verdict<T = ()> = Result<T, Violation>;
 type Operands<'a> = &'a [Option<MetadataId>];
 
@@ -84,6 +86,8 @@ pub struct TbaaChecker {
 struct Memory {
     tags: HashMap<MetadataId, Verdict>,
     scalars: HashMap<MetadataId, bool>,
+    /// For types of the new format: whether their fields, and those of these, come to an end.
+    finite: HashMap<MetadataId, bool>,
     /// By node and format.
     structs: HashMap<(MetadataId, bool), Verdict>,
 }
@@ -156,7 +160,9 @@ impl TbaaChecker {
 
     fn check_struct_path(&mut self, view: View<'_>, tag: Operands<'_>) -> Verdict {
         let access = node(view, tag[1]);
-        let is_new = matches!(access, Some((_, [first, _, _, ..])) if node(view, *first).is_some());
+        let release = view.module.producer().and_then(|producer| producer.llvm_major());
+        let is_new = matches!(access, Some((_, [first, _, _, ..])) if node(view, *first).is_some())
+            && release.is_none_or(|major| major >= FIRST_WITH_NEW_FORMAT);
         let flag = match (is_new, &tag[3..]) {
             (false, flag @ ([] | [_])) => flag.first(),
             (true, [size, flag @ ..]) if flag.len() <= 1 => {
@@ -174,7 +180,31 @@ impl TbaaChecker {
             view,
             Path { at: base, access: Some(access), offset: offset(view, tag[2])?, is_new },
         )?;
-        if is_new { check_parents(view, access) } else { Ok(()) }
+        if is_new {
+            check_parents(view, access).and_then(|()| self.check_fields(view, access))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The optimiser searches all that a new-format access type contains, and overflows on a cycle.
+    fn check_fields(&mut self, view: View<'_>, access: MetadataId) -> Verdict {
+        // Each type is met twice: to be entered, and once its fields have passed.
+        let mut pending = vec![(access, false)];
+        while let Some((ty, has_passed)) = pending.pop() {
+            let known = self.memory(ty).finite.get(&ty).copied();
+            self.memory(ty).finite.insert(ty, has_passed || known == Some(true));
+            match known {
+                Some(false) if !has_passed => return Err(Violation::Cycle),
+                Some(_) => {}
+                None => {
+                    pending.push((ty, true));
+                    let fields = Fields::of(view.tuple(ty).unwrap_or_default(), true);
+                    pending.extend(fields.iter().filter_map(|field| Some((field[0]?, false))));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Follows the fields at the offset from the base type, which must lead through the access type.

@@ -13,5 +13,6 @@ mod random_edits;
 mod round_trip;
 mod summaries;
 mod support;
+mod tbaa;
 mod threads;
 mod unknown;

@@ -5,7 +5,7 @@ use bitsmith_bitcode::target::{ESCAPE, Mangler, Triple, guid_name};
 use bitsmith_bitcode::{Bitcode, Module, Name};
 use foldhash::{HashMap, HashSet};
 
-use crate::symbols::listed_names;
+use crate::symbols::{listed_names, merge_globals};
 use crate::{Change, Error, Pass, PassInfo, PassReport, Reach, Result};
 
 pub(super) const INFO: PassInfo = PassInfo {
@@ -98,7 +98,15 @@ fn merge_spellings(
         };
         let is_certain =
             mangler.plain_name_for(plain, &symbol)?.is_some_and(|name| name == *global.name());
+        // A weak reference makes the symbol weak in the object file, even where it is defined.
+        let would_bind = globals[merged].linkage == Linkage::ExternalWeak
+            && rank(&globals[kept]) == Rank::Definition
+            && !globals[kept].linkage.is_weak();
+        // A fortified wrapper reaches the real function through the other spelling.
+        let is_wrapper = rank(&globals[kept]) == Rank::AvailableExternally;
         if is_certain
+            && !would_bind
+            && !is_wrapper
             && !listed.contains(globals[merged].name())
             && global.can_merge_with(&globals[escaped])
         {
@@ -106,9 +114,8 @@ fn merge_spellings(
         }
     }
 
-    module.replace_all_uses(merges.iter().map(|&(merged, kept)| (merged.into(), kept.into())))?;
-    for (merged, kept) in merges {
-        let merged = module.remove_global(merged)?.expect("each global is merged at most once");
+    for (merged, &(_, kept)) in merge_globals(module, &merges)?.iter().zip(&merges) {
+        stay_opaque(module, merged.name(), kept)?;
         let kept = module.global_mut(kept);
         report.changes.push(Change::of(merged.name(), "merged").new_name(kept.name()));
         // The assembler would have applied the directives of both spellings to the one symbol.
@@ -150,8 +157,9 @@ fn remove_escapes(
     let mangler = Mangler::new(module);
     let mut taken: HashSet<_> =
         module.globals().values().map(|global| global.name().clone()).collect();
-    // A function called `main` gains a call to `__main` there.
-    if Triple(&module.header().triple).is_mingw_or_cygwin() {
+    // A function called `main` gains a call to `__main` there, or a wrapper.
+    let triple = Triple(&module.header().triple);
+    if triple.is_mingw_or_cygwin() || triple.has_architecture(&["wasm"]) {
         taken.insert("main".into());
     }
     // COFF finds a comdat's leader by name. On ELF the name is a signature, escape and all.
@@ -177,12 +185,20 @@ fn remove_escapes(
         if let Some(&comdat) = comdats.get(global.name()) {
             module.comdats_mut()[comdat].name = plain.clone();
         }
-        // `\01_strlen` was no library function to the optimiser, and must not become one.
-        let was_opaque = global.as_function().is_some() && guid_name(global.name()) != &plain[..];
-        if was_opaque {
-            module.set_attribute(id, Slot::Function, Attribute::Flag(AttributeKind::NO_BUILTIN))?;
-        }
         module.global_mut(id).set_name(plain);
+        stay_opaque(module, global.name(), id)?;
+    }
+    Ok(())
+}
+
+/// `\01_strlen` was no library function to the optimiser, and must not become one as `strlen`.
+fn stay_opaque(module: &mut Module, old_name: &Name, id: GlobalId) -> Result<()> {
+    let global = &module.globals()[id];
+    if global.as_function().is_some()
+        && !is_escaped(global)
+        && guid_name(old_name) != &global.name()[..]
+    {
+        module.set_attribute(id, Slot::Function, Attribute::Flag(AttributeKind::NO_BUILTIN))?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use bitsmith_bitcode::{Module, Name};
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::mentions::Fates;
-use super::{Inventory, Occurrence, Plan, SymbolEdit};
+use super::{Inventory, Occurrence, Plan, SymbolEdit, merge_globals};
 use crate::{Error, Result};
 
 pub(super) fn apply(plan: &Plan<'_>, member: usize, modules: &mut [Module]) -> Result<()> {
@@ -101,9 +101,7 @@ fn edit_module(
         }
         rebind(global, &symbol.edit);
     }
-    module.replace_all_uses(merges.iter().map(|&(merged, kept)| (merged.into(), kept.into())))?;
-    for (merged, kept) in merges {
-        let merged = module.remove_global(merged)?.expect("each global is merged at most once");
+    for (merged, &(_, kept)) in merge_globals(module, &merges)?.iter().zip(&merges) {
         // A link fails on a strong reference, whatever weak ones there are.
         if module.globals()[kept].linkage == Linkage::ExternalWeak
             && merged.linkage != Linkage::ExternalWeak

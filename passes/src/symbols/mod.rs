@@ -8,12 +8,14 @@ mod comdats;
 mod follow;
 mod inventory;
 mod mentions;
+mod merge;
 mod plan;
 
 pub(crate) use apply::rename_globals;
 pub use follow::FollowRenames;
 pub use inventory::{Inventory, Occurrence};
 pub(crate) use mentions::listed_names;
+pub(crate) use merge::merge_globals;
 pub use plan::{Plan, SymbolEdit, SymbolRules};
 
 /// Lists in which one half of a split LTO unit refers to the other's functions by their names.

@@ -63,3 +63,62 @@ fn two_definitions_of_a_symbol_are_refused() {
     );
     sandbox.run("rewrite in.bc -p resolve-escapes -o out.bc").fails(&["in.bc", "twin"]);
 }
+
+#[test]
+fn a_merged_declaration_promises_only_what_both_did() {
+    use bitsmith::bitcode::ir::{AttributeKind, Slot};
+
+    let sandbox = Sandbox::with_text(
+        r#"
+        target triple = "arm64-apple-macosx13.0.0"
+        @value = external constant i32
+        @"\01_value" = external global i32
+        declare nonnull ptr @f(i8 signext) noreturn nounwind
+        declare ptr @"\01_f"(i8) nounwind returns_twice "key"="text"
+        "#,
+    );
+    sandbox.rewrite("resolve-escapes");
+    let module = sandbox.module("out.bc");
+    assert_eq!(global_names(&module), ["value", "f"]);
+    let global = |name| &module.globals()[module.find_global(name).unwrap()];
+    assert!(!global("value").as_variable().unwrap().constant);
+
+    let (attributes, list) = (module.attributes().unwrap(), global("f").attributes);
+    let has = |kind| attributes.has(list, Slot::Function, kind);
+    assert!(has(AttributeKind::NO_UNWIND) && !has(AttributeKind::NO_RETURN));
+    assert!(has(AttributeKind::RETURNS_TWICE) && has(AttributeKind::NO_BUILTIN));
+    assert!(attributes.text(list, "key").is_some());
+    assert!(attributes.has(list, Slot::Parameter(0), AttributeKind::SIGN_EXTEND));
+    assert!(!attributes.has(list, Slot::Result, AttributeKind::NON_NULL));
+}
+
+#[test]
+fn an_escape_stays_where_the_plain_name_would_act_differently() {
+    let wrapper = r#"
+        declare void @"\01f"()
+        define available_externally void @f() {
+          call void @"\01f"()
+          ret void
+        }"#;
+    let weak = r#"declare extern_weak void @"\01f"() define void @f() { ret void }"#;
+    let main = r#"define i32 @"\01main"() { ret i32 0 }"#;
+    for (triple, text) in [("x86_64-linux", wrapper), ("x86_64-linux", weak), ("wasm32", main)] {
+        let sandbox = Sandbox::with_text(&format!("target triple = \"{triple}\"\n{text}"));
+        assert!(sandbox.rewrite("resolve-escapes").is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn a_rename_onto_a_wrapper_does_not_make_it_call_itself() {
+    let sandbox = Sandbox::with_text(
+        "define available_externally void @f() {
+           call void @real()
+           ret void
+         }
+         declare void @real()",
+    );
+    sandbox.run("objcopy --redefine-sym real=f in.bc out.bc").succeeds();
+    sandbox.run("check out.bc").succeeds();
+    let module = sandbox.module("out.bc");
+    assert_eq!((global_names(&module), module.defined_functions().count()), (vec!["f".into()], 0));
+}
