@@ -17,6 +17,7 @@
 //!
 //! This crate joins the others, each of which is usable alone.
 
+pub mod campaign;
 mod document;
 mod error;
 mod files;
@@ -26,6 +27,7 @@ mod source;
 pub use bitsmith_bitcode as bitcode;
 pub use bitsmith_container as container;
 pub use bitsmith_emit as emit;
+pub use bitsmith_mutate as mutate;
 pub use bitsmith_passes as passes;
 pub use document::{Document, Member, Output, Progress};
 pub use error::{Cause, Error, Result};

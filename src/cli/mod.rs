@@ -5,9 +5,13 @@ mod check;
 mod dump;
 mod emit;
 mod extract;
+mod fuzz;
+mod fuzzing;
 mod info;
+mod mutate;
 mod outcome;
 mod passes;
+mod reduce;
 mod response_files;
 mod rewrite;
 mod shared;
@@ -45,6 +49,12 @@ enum Command {
     Dump(dump::Arguments),
     /// Write out every module of an archive or an object
     Extract(extract::Arguments),
+    /// Make valid mutants of modules, each in its parent's version
+    Mutate(mutate::Arguments),
+    /// Shrink a module for as long as a command succeeds on it
+    Reduce(reduce::Arguments),
+    /// Run a command on mutants, and collect and reduce its crashes and hangs
+    Fuzz(fuzz::Arguments),
     /// List symbols, with the flags of nm
     Nm,
     /// Edit symbols and sections, with the flags of objcopy
@@ -72,6 +82,9 @@ fn run() -> Result<()> {
         Command::Info(arguments) => arguments.run(&context),
         Command::Dump(arguments) => arguments.run(&context),
         Command::Extract(arguments) => arguments.run(&context),
+        Command::Mutate(arguments) => arguments.run(&context),
+        Command::Reduce(arguments) => arguments.run(&context),
+        Command::Fuzz(arguments) => arguments.run(&context),
         Command::Nm | Command::Objcopy | Command::Strip => Err(outcome::Usage(
             "nm, objcopy and strip take only their own flags, after their name".to_owned(),
         )

@@ -41,6 +41,11 @@ impl<'a> FunctionEditor<'a> {
         self.is_edited
     }
 
+    /// Whether anything has been changed through this editor.
+    pub fn is_edited(&self) -> bool {
+        self.is_edited
+    }
+
     /// The function.
     pub fn id(&self) -> GlobalId {
         self.id

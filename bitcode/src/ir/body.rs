@@ -116,6 +116,11 @@ impl Body {
         self.signature
     }
 
+    /// Makes it the body for another type of function. Its instructions are left as they are.
+    pub fn set_signature(&mut self, signature: TypeId) {
+        self.signature = signature;
+    }
+
     /// The first block.
     pub fn entry(&self) -> Option<BlockId> {
         self.layout.first
@@ -217,6 +222,14 @@ impl Body {
         let block = self.blocks.push(Chain::default());
         self.block_links.insert(&mut self.layout, block, before);
         block
+    }
+
+    /// Lays a block out in front of another, or else at the end.
+    pub fn move_block(&mut self, block: BlockId, before: Option<BlockId>) {
+        if before != Some(block) {
+            self.block_links.unlink(&mut self.layout, block);
+            self.block_links.insert(&mut self.layout, block, before);
+        }
     }
 
     /// Removes a block with its instructions.

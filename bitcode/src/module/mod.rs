@@ -2,6 +2,7 @@
 
 mod bodies;
 mod build;
+mod compact;
 mod derived;
 mod inline_asm;
 mod lazy;
@@ -48,6 +49,7 @@ pub struct Module {
     /// The inline assembly of the file, whatever has been edited since.
     inline_assembly: Lazy<Vec<InlineText>>,
     pub(crate) reencodes: bool,
+    drops_summary: bool,
     /// For each stem of a made-up name, the next number that is free.
     fresh_numbers: foldhash::HashMap<String, u64>,
 }
@@ -117,6 +119,7 @@ impl Module {
             bodies,
             inline_assembly: Lazy::default(),
             reencodes: false,
+            drops_summary: false,
             fresh_numbers: Default::default(),
         }
     }
@@ -296,6 +299,12 @@ impl Module {
         let summary =
             self.source.blocks.summary.as_ref().map(|span| read::read_summary(&self.source, span));
         summary.transpose().map_err(|error| self.source.explain(error))
+    }
+
+    /// Has the writer leave out the summary, so that the module takes part only in full LTO.
+    pub fn drop_summary(&mut self) {
+        self.symbols_edited = true;
+        self.drops_summary = true;
     }
 
     /// Has the writer decode every part and encode it afresh, instead of copying what it can.

@@ -19,6 +19,9 @@ pub(crate) enum SummaryPlan {
 
 impl Module {
     pub(super) fn plan_summary(&self, warnings: &mut Vec<String>) -> Result<SummaryPlan> {
+        if self.drops_summary {
+            return Ok(SummaryPlan::Drop);
+        }
         let may_be_stale = self.may_have_new_symbols() || self.edited_bodies().next().is_some();
         // The modules of a split unit share a string table, which the summary points into.
         let shares_strings = self.source.is_one_of_several;

@@ -168,7 +168,7 @@ pub(super) const EXCLUSIVE_ON_VALUES: &[KindSet] = &[
     kinds![READ_NONE, READ_ONLY, WRITABLE],
     kinds![IN_ALLOCA, READ_ONLY],
     kinds![RETURNED, STRUCT_RETURN],
-    kinds![SIGN_EXTEND, ZERO_EXTEND],
+    kinds![NO_EXT, SIGN_EXTEND, ZERO_EXTEND],
 ];
 
 /// Sets from which a function can have at most one.

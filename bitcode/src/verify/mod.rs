@@ -53,14 +53,7 @@ impl Module {
             return Ok(checker.into_findings());
         }
 
-        let check_tables = || {
-            let memory = Memory::default();
-            let checker = Checker::new(view, release, &memory);
-            checker.check_constants(view.constants, None);
-            checker.check_globals();
-            checker.check_named_metadata();
-            checker.into_findings()
-        };
+        let check_tables = || Checker::new(view, release, &Memory::default()).check_tables();
         let check_bodies = || {
             self.inspect_bodies_with(|verifier: &mut FunctionVerifier, function| {
                 Ok::<_, Error>(verifier.check(function, release, is_as_read))
@@ -83,6 +76,23 @@ impl Module {
             Err(error) => return Err(error),
         }
         Ok(findings)
+    }
+
+    /// Like [`Self::verify`], but for everything other than the bodies.
+    pub fn verify_tables(&self) -> Result<Vec<Finding>> {
+        let memory = Memory::default();
+        let checker = Checker::new(self.view()?, Release::of(self), &memory);
+        checker.check_module_ids(!self.is_edited());
+        Ok(if checker.has_findings() { checker.into_findings() } else { checker.check_tables() })
+    }
+}
+
+impl Checker<'_> {
+    fn check_tables(self) -> Vec<Finding> {
+        self.check_constants(self.constants, None);
+        self.check_globals();
+        self.check_named_metadata();
+        self.into_findings()
     }
 }
 

@@ -1,0 +1,68 @@
+//! What a release of LLVM knows. A mutant must not use what came later.
+
+use bitsmith_bitcode::Module;
+use bitsmith_bitcode::ir::*;
+
+/// The major version of LLVM that wrote a module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Release(pub u32);
+
+impl Release {
+    /// 3.8, the oldest whose bitcode can be edited.
+    pub const OLDEST: Self = Self(3);
+    pub const LOCAL_UNNAMED_ADDRESS: Self = Self(4);
+    const SEPARATE_MATH_FLAGS: Self = Self(6);
+    pub const FLOAT_NEGATION: Self = Self(8);
+    pub const FREEZE: Self = Self(10);
+    pub const POISON: Self = Self(12);
+    const OPAQUE_POINTERS: Self = Self(14);
+
+    /// For a producer that states no release, this is the oldest that it can be.
+    pub fn of(module: &Module) -> Self {
+        let stated = module.producer().and_then(|producer| producer.llvm_major());
+        stated.map(Self).unwrap_or_else(|| match module.types() {
+            Ok(types) if !types.has_typed_pointers() => Self::OPAQUE_POINTERS,
+            _ => Self::OLDEST,
+        })
+    }
+
+    /// The flags that an operation can carry. `on_floats` tells `fadd` from `add`.
+    pub fn flags_for(self, op: &Op, on_floats: bool) -> OpFlags {
+        use BinaryOp::*;
+        const NO_WRAP: OpFlags = OpFlags::NO_SIGNED_WRAP.union(OpFlags::NO_UNSIGNED_WRAP);
+        let (flags, since) = match op {
+            Op::Binary { .. } | Op::Compare { .. } | Op::Unary { .. } if on_floats => {
+                return self.math_flags();
+            }
+            Op::Binary { op: Add | Subtract | Multiply | ShiftLeft, .. } => (NO_WRAP, 3),
+            Op::Binary { op: UnsignedDivide | SignedDivide, .. }
+            | Op::Binary { op: LogicalShiftRight | ArithmeticShiftRight, .. } => {
+                (OpFlags::EXACT, 3)
+            }
+            Op::Binary { op: Or, .. } => (OpFlags::DISJOINT, 18),
+            Op::Cast { op: CastOp::ZeroExtend, .. } => (OpFlags::NON_NEGATIVE, 18),
+            Op::Cast { op: CastOp::UnsignedToFloat, .. } => (OpFlags::NON_NEGATIVE, 19),
+            Op::Cast { op: CastOp::Truncate, .. } => (NO_WRAP, 19),
+            Op::Compare { .. } => (OpFlags::SAME_SIGN, 20),
+            _ => return OpFlags::empty(),
+        };
+        if self.0 >= since { flags } else { OpFlags::empty() }
+    }
+
+    fn math_flags(self) -> OpFlags {
+        match self >= Self::SEPARATE_MATH_FLAGS {
+            true => OpFlags::all() - OpFlags::UNSAFE_ALGEBRA,
+            false => {
+                OpFlags::NO_NANS
+                    | OpFlags::NO_INFINITIES
+                    | OpFlags::NO_SIGNED_ZEROS
+                    | OpFlags::ALLOW_RECIPROCAL
+            }
+        }
+    }
+
+    /// The flags that a `getelementptr` can carry.
+    pub fn address_flags(self) -> GepFlags {
+        if self.0 >= 19 { GepFlags::all() } else { GepFlags::IN_BOUNDS }
+    }
+}

@@ -1,0 +1,106 @@
+//! Running one process to its end or its time limit, and leaving none of its children behind.
+
+use std::fmt;
+use std::io::{self, Read};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+use super::Stop;
+
+/// How much of standard error is kept. A crash is reported last, so it is the end.
+const KEPT_OUTPUT: usize = 256 << 10;
+/// How soon a request to stop is noticed.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// How long to wait for the end of the output, which a daemon could hold open for ever.
+const OUTPUT_PATIENCE: Duration = Duration::from_secs(2);
+
+/// What a command did.
+#[derive(Debug, Clone)]
+pub struct Run {
+    /// How it ended.
+    pub ending: Ending,
+    /// The end of what it wrote to standard error.
+    pub stderr: Vec<u8>,
+}
+
+/// How a command ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// With this exit status.
+    Exited(i32),
+    /// By this signal.
+    Signalled(i32),
+    /// It was killed at its time limit.
+    TimedOut,
+    /// It was killed because all work is to [`Stop`].
+    Stopped,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Exited(status) => write!(out, "exit status {status}"),
+            Self::Signalled(signal) => match signal_hook::low_level::signal_name(signal) {
+                Some(name) => out.write_str(name),
+                None => write!(out, "signal {signal}"),
+            },
+            Self::TimedOut => out.write_str("timeout"),
+            Self::Stopped => out.write_str("stopped"),
+        }
+    }
+}
+
+pub(super) fn run(command: &mut Command, timeout: Duration, stop: &Stop) -> io::Result<Run> {
+    let mut child =
+        command.stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0).spawn()?;
+    let (group, pipe) = (Pid::from_child(&child), child.stderr.take());
+    let output = in_background(move || pipe.map(read_tail).unwrap_or_default());
+    // The child is not reaped yet, so that no other process can have its id when it is killed.
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    let exit = in_background(move || _ = retry_on_intr(|| waitid(WaitId::Pid(group), options)));
+
+    let cut_short = wait(&exit, timeout, stop);
+    // Either fails only if nothing is left to kill. The child itself may have left its group.
+    _ = kill_process_group(group, Signal::KILL);
+    _ = child.kill();
+    let status = child.wait()?;
+    let own_ending = status.signal().map(Ending::Signalled).or(status.code().map(Ending::Exited));
+    Ok(Run {
+        ending: cut_short.or(own_ending).unwrap_or(Ending::Stopped),
+        stderr: output.recv_timeout(OUTPUT_PATIENCE).unwrap_or_default(),
+    })
+}
+
+/// Gives the reason why the process must be killed, or `None` once it has ended by itself.
+fn wait(exit: &Receiver<()>, timeout: Duration, stop: &Stop) -> Option<Ending> {
+    let start = Instant::now();
+    while exit.recv_timeout(POLL_INTERVAL.min(timeout)) == Err(RecvTimeoutError::Timeout) {
+        if stop.is_due() {
+            return Some(Ending::Stopped);
+        }
+        if start.elapsed() >= timeout {
+            return Some(Ending::TimedOut);
+        }
+    }
+    None
+}
+
+fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || _ = sender.send(work()));
+    receiver
+}
+
+fn read_tail(mut pipe: impl Read) -> Vec<u8> {
+    let mut tail = Vec::new();
+    while pipe.by_ref().take(KEPT_OUTPUT as u64).read_to_end(&mut tail).is_ok_and(|read| read > 0) {
+        tail.drain(..tail.len().saturating_sub(KEPT_OUTPUT));
+    }
+    tail
+}

@@ -1,0 +1,77 @@
+//! A command that takes a module.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+
+use super::{Error, Result, Run, Stop, process};
+use crate::files;
+
+/// What stands for the path of the input, in arguments and in what a command prints.
+const PLACEHOLDER: &str = "{}";
+
+/// A command that takes a module. It is run directly, never through a shell.
+#[derive(Debug, Clone)]
+pub struct Target {
+    /// The program.
+    pub program: OsString,
+    /// Its arguments. Each `{}` becomes the path of the module; without any, the module is the
+    /// standard input.
+    pub arguments: Vec<OsString>,
+    /// How long one run may take.
+    pub timeout: Duration,
+    /// The exit statuses that mean a crash, whatever has been printed.
+    pub crash_statuses: Vec<i32>,
+}
+
+impl Target {
+    /// Runs it on a module.
+    pub fn run(&self, module: &[u8], stop: &Stop) -> Result<Run> {
+        self.run_in_scratch_folder(module, stop).map_err(|cause| Error::Command {
+            program: files::display(Path::new(&self.program), "-"),
+            cause,
+        })
+    }
+
+    /// The folder also takes what the command writes beside its input, as `llc` does.
+    fn run_in_scratch_folder(&self, module: &[u8], stop: &Stop) -> io::Result<Run> {
+        let folder = tempfile::Builder::new().prefix("bitsmith-").tempdir()?;
+        let path = folder.path().join("input.bc");
+        fs::write(&path, module)?;
+        let stdin = if self.takes_path() { Stdio::null() } else { File::open(&path)?.into() };
+        let mut command = Command::new(&self.program);
+        command.args(self.arguments_for(&path)).stdin(stdin);
+        let run = process::run(&mut command, self.timeout, stop)?;
+        Ok(Run { stderr: run.stderr.replace(path.as_os_str().as_bytes(), PLACEHOLDER), ..run })
+    }
+
+    fn takes_path(&self) -> bool {
+        self.arguments.iter().any(|argument| argument.as_bytes().contains_str(PLACEHOLDER))
+    }
+
+    fn arguments_for(&self, path: &Path) -> impl Iterator<Item = OsString> {
+        let path = path.as_os_str().as_bytes();
+        let arguments = self.arguments.iter();
+        arguments.map(move |own| OsString::from_vec(own.as_bytes().replace(PLACEHOLDER, path)))
+    }
+
+    /// The line that has a POSIX shell run it on a file.
+    pub fn replay(&self, path: &Path) -> Vec<u8> {
+        // Only a zero byte cannot be quoted, and no command that has run can hold one.
+        let quoted = |word: &OsStr| {
+            shlex::bytes::try_quote(word.as_bytes()).map(Vec::from).unwrap_or_default()
+        };
+        let mut words = vec![quoted(&self.program)];
+        words.extend(self.arguments_for(path).map(|argument| quoted(&argument)));
+        if !self.takes_path() {
+            words.extend([b"<".to_vec(), quoted(path.as_os_str())]);
+        }
+        words.join(&b' ')
+    }
+}
