@@ -7,6 +7,8 @@ mod emit;
 mod extract;
 mod fuzz;
 mod fuzzing;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod info;
 mod mutate;
 mod outcome;
