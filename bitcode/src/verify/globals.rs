@@ -251,7 +251,9 @@ impl Checker<'_> {
     fn check_comdats(&self, globals: &HashMap<&[u8], GlobalId>) {
         let comdats = self.module.comdats();
         // COFF finds a comdat by the symbol of its name, and a private global has none.
-        let needs_leader = Triple(&self.header().triple).mangling().is_coff();
+        // Early releases hold every target to that.
+        let needs_leader =
+            self.release.is_before(9) || Triple(&self.header().triple).mangling().is_coff();
         let mut names = HashSet::with_capacity_and_hasher(comdats.len(), Default::default());
         let mut check = |comdat: &'_ Comdat| {
             let name = &comdat.name;

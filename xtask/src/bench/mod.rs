@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: whole processes, side by side with LLVM's tools.
 
 mod corpus;
+mod fuzzing;
 mod measure;
 mod rows;
 
@@ -28,9 +29,15 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let rows: Vec<_> = ROWS.iter().filter(|row| row.name.contains(&self.filter)).collect();
-        ensure!(!rows.is_empty(), "no row matches `{}`", self.filter);
+        let contests = fuzzing::CONTESTS.iter().filter(|(name, _)| name.contains(&self.filter));
+        let contests: Vec<_> = contests.collect();
+        ensure!(rows.len() + contests.len() > 0, "no row matches `{}`", self.filter);
         project::build_bitsmith("release")?;
-        rows.into_iter().try_for_each(|row| self.print_table(row))
+        rows.into_iter().try_for_each(|row| self.print_table(row))?;
+        contests.into_iter().try_for_each(|(name, contest)| {
+            println!("### {name}\n");
+            contest(&Lab::new(Llvm::CURRENT)?, self.rounds.get())
+        })
     }
 
     fn print_table(&self, row: &Row) -> Result<()> {

@@ -5,6 +5,7 @@
 
 mod edits;
 mod emit;
+mod fuzzing;
 mod judge;
 mod linking;
 mod llvm_ir;
@@ -30,6 +31,7 @@ const GROUPS: &[(&str, Register)] = &[
     ("linking", linking::register),
     ("repair", repair::register),
     ("emit", emit::register),
+    ("fuzzing", fuzzing::register),
     ("llvm-ir", llvm_ir::register),
 ];
 
