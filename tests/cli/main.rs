@@ -2,10 +2,13 @@
 //!
 //! They need only Rust and a C linker, because the binary reads `.ll` through rustc's libLLVM.
 
+mod archives;
 mod bad_input;
+mod binutils;
 mod demo;
 mod dump;
 mod emit;
+mod extract;
 mod files;
 mod fuzz;
 mod info;
@@ -15,4 +18,5 @@ mod reduce;
 mod response_files;
 mod rewrite;
 mod support;
+mod symbol_edits;
 mod usage;

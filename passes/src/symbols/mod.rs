@@ -4,11 +4,14 @@
 //! bitcode here, and to native objects by whoever can read them.
 
 mod apply;
+mod comdats;
+mod follow;
 mod inventory;
 mod mentions;
 mod plan;
 
 pub(crate) use apply::rename_globals;
+pub use follow::FollowRenames;
 pub use inventory::{Inventory, Occurrence};
 pub(crate) use mentions::listed_names;
 pub use plan::{Plan, SymbolEdit, SymbolRules};

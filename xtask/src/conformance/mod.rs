@@ -3,14 +3,22 @@
 //! A group is a file with a `register` function, listed in [`GROUPS`]. Each of its cases runs in a
 //! fresh [`Lab`], and is named `group/case/llvm-N`.
 
+mod check;
 mod edits;
 mod emit;
+mod examples;
 mod fuzzing;
 mod judge;
+mod kernels;
+mod libraries;
 mod linking;
 mod llvm_ir;
+mod nm;
+mod prologue;
+mod recipes;
 mod repair;
 mod round_trip;
+mod strip_debug;
 
 use std::path::{Path, PathBuf};
 
@@ -29,7 +37,15 @@ type Register = fn(&mut Group) -> Result<()>;
 const GROUPS: &[(&str, Register)] = &[
     ("round-trip", round_trip::register),
     ("linking", linking::register),
+    ("libraries", libraries::register),
+    ("nm", nm::register),
+    ("recipes", recipes::register),
     ("repair", repair::register),
+    ("prologue", prologue::register),
+    ("kernels", kernels::register),
+    ("strip-debug", strip_debug::register),
+    ("check", check::register),
+    ("examples", examples::register),
     ("emit", emit::register),
     ("fuzzing", fuzzing::register),
     ("llvm-ir", llvm_ir::register),

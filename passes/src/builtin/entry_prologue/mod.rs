@@ -1,6 +1,5 @@
 //! `entry-prologue`
 
-mod attributes;
 mod survey;
 
 use bitsmith_bitcode::collections::SideTable;
@@ -8,8 +7,8 @@ use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::Mangler;
 use bitsmith_bitcode::{FunctionEditor, Module, Name};
 
-use self::attributes::Corrections;
-use self::survey::{Survey, stays_in_entry};
+use self::survey::{Survey, resolvers, stays_in_entry};
+use crate::side_effects::Corrections;
 use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Patterns, Result};
 
 pub(super) const INFO: PassInfo = PassInfo {
@@ -118,16 +117,15 @@ impl EntryPrologue {
         let known_hook = module.find_symbol(&self.hook)?;
         let mut chosen = self.choose(module)?;
         let is_everything = chosen.values().count() == module.defined_functions().count();
-        let survey = if known_hook.is_none() && is_everything {
+        // What the hook calls would call the hook again, and a resolver runs before it is bound.
+        let mut spared = resolvers(module)?;
+        spared.extend(known_hook);
+        let survey = if spared.is_empty() && is_everything {
             Survey::default()
         } else {
             Survey::of(module, known_hook)?
         };
-        // What the hook calls would call the hook again.
-        survey
-            .reached_from(known_hook)
-            .into_iter()
-            .for_each(|function| _ = chosen.remove(function));
+        survey.reached_from(spared).into_iter().for_each(|function| _ = chosen.remove(function));
         let mut prologues: Vec<_> = survey
             .existing
             .iter()
@@ -156,7 +154,7 @@ impl EntryPrologue {
         if self.arguments.contains(&HookArgument::Id) {
             functions.iter().for_each(|&function| ids.insert(function, module.guid(function)));
         }
-        let corrections = Corrections::apply(module, hook, survey.reaching(&functions))?;
+        let corrections = Corrections::apply(module, Some(hook), survey.reaching(&functions))?;
 
         let added = module.edit_bodies(
             |function| corrections.affects(function),
@@ -182,13 +180,14 @@ impl EntryPrologue {
         let mut chosen = SideTable::default();
         for function in module.defined_functions() {
             let symbol = mangler.symbol(function)?;
+            let global = &module.globals()[function];
             // A call would clobber the registers in which a naked function finds its arguments.
-            let is_naked = attributes.has(
-                module.globals()[function].attributes,
-                Slot::Function,
-                AttributeKind::NAKED,
-            );
-            if self.only.selects(&symbol) && !self.skip.contains(&symbol) && !is_naked {
+            let is_naked = attributes.has(global.attributes, Slot::Function, AttributeKind::NAKED);
+            // A body that is only for inlining may have no symbol anywhere, and the link would fail.
+            let lacks_address = global.linkage == Linkage::AvailableExternally
+                && self.arguments.contains(&HookArgument::Address);
+            let is_selected = self.only.selects(&symbol) && !self.skip.contains(&symbol);
+            if is_selected && !is_naked && !lacks_address {
                 chosen.insert(function, symbol);
             }
         }
