@@ -84,14 +84,17 @@ impl Mutator {
     }
 
     /// Makes mutant number `index` of a run over a corpus, and says which member is its parent.
+    /// The members take turns, and one that no strategy suits passes its turn to the next.
     ///
     /// # Panics
     /// If the corpus is empty.
     pub fn nth(&self, corpus: &[Specimen], seed: u64, index: u64) -> (usize, Result<Mutant>) {
         let rng = &mut Rng::with_seed(Rng::with_seed(seed).u64(..) ^ index).fork();
-        let parent = (index % corpus.len() as u64) as usize;
-        let donor = &corpus[rng.usize(..corpus.len())];
-        (parent, self.mutate(&corpus[parent], donor, rng.u64(..)))
+        let first = (index % corpus.len() as u64) as usize;
+        let (donor, seed) = (&corpus[rng.usize(..corpus.len())], rng.u64(..));
+        let mut parents = (first..corpus.len()).chain(0..first);
+        let mutate = |parent| Some((parent, Ok(self.mutate(&corpus[parent], donor, seed).ok()?)));
+        parents.find_map(mutate).unwrap_or((first, Err(Error::NothingApplies)))
     }
 
     fn attempt(&self, parent: &Specimen, donor: &Specimen, rng: &mut Rng) -> Outcome<Mutant> {

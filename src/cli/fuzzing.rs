@@ -11,7 +11,7 @@ use bitsmith::mutate::{Mutator, Specimen};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::outcome::{Usage, warn};
 use super::shared::Context;
@@ -75,7 +75,7 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 /// Commands run in process groups of their own, so an interrupt must be passed on to them.
 pub fn stop_on_interrupt() -> Result<Stop> {
     let stop = Stop::default();
-    for signal in [SIGHUP, SIGINT, SIGTERM] {
+    for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.flag())?;
     }
     Ok(stop)

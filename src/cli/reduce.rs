@@ -1,5 +1,6 @@
 //! `bitsmith reduce`
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use bstr::ByteSlice;
 use clap::Args;
 
 use super::fuzzing::{CommandLine, seconds, status_line, stop_on_interrupt};
-use super::outcome::warn;
+use super::outcome::{Usage, warn};
 use super::shared::Context;
 
 #[derive(Args)]
@@ -42,6 +43,9 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
+        if self.output == *"-" && io::stdout().is_terminal() {
+            bail!(Usage("the output is binary, and standard output is a terminal".to_owned()));
+        }
         context.start_threads(usize::MAX);
         let source = context.read(&self.input)?;
         let original = Specimen::new(source.bytes.clone()).with_context(|| source.name.clone())?;
