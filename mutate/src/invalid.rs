@@ -39,8 +39,11 @@ pub(crate) fn is_framed_but_invalid(bytes: &Bytes) -> bool {
     is_invalid && Stream::parse(bytes).and_then(|stream| records_by_kind(&stream)).is_ok()
 }
 
-/// The bits of each record that another follows, by its block and its code.
-fn records_by_kind(stream: &Stream) -> bitcode::Result<BTreeMap<(u32, u32), Vec<Range<usize>>>> {
+/// The block and the code of a record.
+type RecordKind = (u32, u32);
+
+/// The bits of each record but the last of its block, whose end is not reported.
+fn records_by_kind(stream: &Stream) -> bitcode::Result<BTreeMap<RecordKind, Vec<Range<usize>>>> {
     let (mut kinds, mut open) = (BTreeMap::<_, Vec<_>>::new(), None);
     for span in &stream.blocks {
         walk(&stream.bytes, span, &mut |event| {

@@ -179,8 +179,9 @@ fn write(file: &mut Bitcode) -> Outcome<Bytes> {
 /// Whether whatever code is valid in one module would be valid in the other.
 fn are_compatible(first: &Module, second: &Module) -> bool {
     let pointers = |module: &Module| module.types().ok().map(|types| types.has_typed_pointers());
-    Release::of(first) == Release::of(second)
-        && pointers(first) == pointers(second)
-        && first.header().triple == second.header().triple
-        && first.header().data_layout == second.header().data_layout
+    std::ptr::eq(first, second)
+        || (first.header().triple == second.header().triple
+            && first.header().data_layout == second.header().data_layout
+            && Release::of(first) == Release::of(second)
+            && pointers(first) == pointers(second))
 }

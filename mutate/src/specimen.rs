@@ -32,15 +32,11 @@ impl Specimen {
     }
 
     /// Reads a file that is known to be [clean](Self::is_clean), as any mutant of a clean one is.
-    /// No body is decoded.
+    /// Only its header is decoded, which suits a parent of one mutant.
     ///
     /// If the file is not valid after all, mutating it may panic.
     pub fn known_clean(bytes: impl Into<Bytes>) -> Result<Self> {
-        let file = Bitcode::parse(bytes)?;
-        for module in file.modules() {
-            module.view()?;
-        }
-        Ok(Self { file, warned_of: Vec::new() })
+        Ok(Self { file: Bitcode::parse(bytes)?, warned_of: Vec::new() })
     }
 
     /// Whether the verifier does not even warn of anything in it.

@@ -135,7 +135,7 @@ impl<J: Judge> Search<'_, J> {
         self.verdicts.extend(verdicts.collect::<Result<Vec<_>, J::Error>>()?);
         for candidate in batch {
             match self.verdicts[&candidate.hash] {
-                Verdict::Interesting => return Ok(Round::Won(candidate)),
+                Verdict::Interesting => return Ok(Round::Won(Box::new(candidate))),
                 Verdict::Stop => return Ok(Round::Stopped),
                 Verdict::Boring => {}
             }
@@ -146,7 +146,7 @@ impl<J: Judge> Search<'_, J> {
 
 /// How a batch of candidates fared.
 enum Round {
-    Won(Candidate),
+    Won(Box<Candidate>),
     Lost,
     Stopped,
 }
