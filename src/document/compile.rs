@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Document, Member, Output};
 use crate::container::{ContainerKind, Edits, Kind, Leaf};
-use crate::emit::{Emitter, FileType, Options};
+use crate::emit::{Emitter, Engine, FileType, Options};
 use crate::error::InFile;
 use crate::{Cause, Result};
 
@@ -17,6 +17,17 @@ pub struct Progress {
     pub done: usize,
     /// The members to compile in all.
     pub total: usize,
+}
+
+/// Which engine compiled a module.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Compiled {
+    /// The file or the member.
+    pub module: String,
+    /// The engine.
+    pub engine: Engine,
+    /// Why that one, if it was chosen automatically.
+    pub reason: Option<String>,
 }
 
 impl Document {
@@ -56,8 +67,9 @@ impl Document {
                 member
                     .compile(leaf, emitter, options)
                     .inspect(|_| tell(Progress { done: done.fetch_add(1, Relaxed) + 1, total }))
+                    .map(Some)
             } else {
-                member.drop_bitcode(leaf).map(|()| Vec::new())
+                member.drop_bitcode(leaf).map(|()| None)
             };
             (index, outcome)
         };
@@ -70,20 +82,23 @@ impl Document {
 
         let mut output = Output::default();
         for (_, outcome) in outcomes {
-            output.warnings.append(&mut outcome?);
+            if let Some((compiled, warnings)) = outcome? {
+                output.compiled.push(compiled);
+                output.warnings.extend(warnings);
+            }
         }
         self.assemble(output)
     }
 }
 
 impl Member {
-    /// Replaces its file with machine code, and gives what the user should hear about.
+    /// Replaces its file with machine code, and says how, with what the user should hear about.
     fn compile(
         &mut self,
         leaf: &mut Leaf,
         emitter: &dyn Emitter,
         options: &Options,
-    ) -> Result<Vec<String>> {
+    ) -> Result<(Compiled, Vec<String>)> {
         let [file] = &mut self.bitcode[..] else {
             return self
                 .refuse("it embeds several bitcode files; take them out with `bitsmith extract`");
@@ -92,7 +107,9 @@ impl Member {
         leaf.replace(emitted.bytes);
         (self.kind, self.outdated_by) = (leaf.kind(), None);
         self.bitcode.clear();
-        Ok(emitted.warnings.iter().map(|warning| format!("{}: {warning}", self.path)).collect())
+        let warnings = emitted.warnings.iter().map(|warning| format!("{}: {warning}", self.path));
+        let (module, engine, reason) = (self.path.to_string(), emitted.engine, emitted.reason);
+        Ok((Compiled { module, engine, reason }, warnings.collect()))
     }
 
     fn drop_bitcode(&mut self, leaf: &mut Leaf) -> Result<()> {

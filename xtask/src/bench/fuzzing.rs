@@ -7,16 +7,14 @@ use anyhow::Result;
 
 use super::measure::side_by_side;
 use crate::lab::Lab;
+use crate::llvm::Llvm;
 use crate::project;
-
-/// Makes a comparison in so many rounds, and prints its table.
-type Contest = fn(&Lab, usize) -> Result<()>;
-
-pub const CONTESTS: &[(&str, Contest)] = &[("mutate", mutate), ("reduce", reduce)];
 
 const MUTANTS: u32 = 3000;
 
-fn mutate(lab: &Lab, rounds: usize) -> Result<()> {
+pub fn mutate(rounds: usize) -> Result<()> {
+    println!("### mutate\n");
+    let lab = &Lab::new(Llvm::CURRENT)?;
     lab.import_as(&project::fixture("full-lto-22.bc"), "in.bc")?;
     let example = ["--release", "-p", "bitsmith-mutate", "--example", "throughput"];
     lab.import(&project::build(project::cargo("build", &project::path("")).args(example))?)?;
@@ -33,7 +31,9 @@ fn mutate(lab: &Lab, rounds: usize) -> Result<()> {
     Ok(())
 }
 
-fn reduce(lab: &Lab, rounds: usize) -> Result<()> {
+pub fn reduce(rounds: usize) -> Result<()> {
+    println!("### reduce\n");
+    let lab = &Lab::new(Llvm::CURRENT)?;
     lab.import_as(&project::fixture("tour-22.bc"), "in.bc")?;
     let opt = lab.llvm.tool("opt")?;
     let script =
