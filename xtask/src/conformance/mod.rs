@@ -7,6 +7,7 @@ mod check;
 mod edits;
 mod emit;
 mod examples;
+mod fuzzing;
 mod judge;
 mod kernels;
 mod libraries;
@@ -47,6 +48,7 @@ const GROUPS: &[(&str, Register)] = &[
     ("check", check::register),
     ("examples", examples::register),
     ("emit", emit::register),
+    ("fuzzing", fuzzing::register),
     ("native", native::register),
     ("llvm-ir", llvm_ir::register),
 ];
