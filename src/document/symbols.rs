@@ -85,12 +85,12 @@ impl Member {
                     .refuse("the symbols of a linked file cannot be edited; edit its objects");
             }
             Kind::Object(_) => {
-                let object = leaf.object()?;
+                let (bytes, object) = (own_handle(leaf), leaf.object()?);
                 let symbols = object.symbols()?;
                 inventory.symbols.extend(
-                    symbols.iter().map(|symbol| {
-                        occurrence(symbol, leaf.bytes(), index, object.global_prefix())
-                    }),
+                    symbols
+                        .iter()
+                        .map(|symbol| occurrence(symbol, &bytes, index, object.global_prefix())),
                 );
             }
             _ => {}
@@ -107,7 +107,7 @@ impl Member {
         if !matches!(self.kind, Kind::Object(_) | Kind::Import) {
             return Ok(());
         }
-        let (bytes, object) = (leaf.bytes().clone(), leaf.object()?);
+        let (bytes, object) = (own_handle(leaf), leaf.object()?);
         let global_prefix = object.global_prefix();
         let is_import = self.kind == Kind::Import;
         let decide = |symbol: &container::Symbol<'_>| {
@@ -139,6 +139,11 @@ impl Member {
         }
         Ok(())
     }
+}
+
+/// A member's bytes with a reference count of their own, so that threads do not fight over one.
+fn own_handle(leaf: &Leaf) -> Bytes {
+    Bytes::from_owner(leaf.bytes().clone())
 }
 
 fn occurrence(

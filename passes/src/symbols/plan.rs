@@ -77,9 +77,10 @@ impl<'a> Plan<'a> {
     /// Refuses a plan that would join two definitions, and reports each symbol's changes once.
     pub fn check(&self, library: &Inventory, report: &mut PassReport) -> Result<()> {
         let mut definitions = HashMap::with_capacity(library.symbols.len());
-        let (mut reported, mut rebound) = (HashSet::default(), HashSet::default());
+        let (mut met, mut others, mut rebound) =
+            (HashSet::default(), Vec::new(), HashSet::default());
         for symbol in &library.symbols {
-            let edit = self.edit(symbol);
+            let mut edit = self.edit(symbol);
             let mut is_first = None;
             if symbol.definition != Definition::Undefined
                 && edit.binding.unwrap_or(symbol.binding) != Binding::Local
@@ -97,11 +98,11 @@ impl<'a> Plan<'a> {
                 is_first = Some(std::ptr::eq(first, symbol));
             }
             // A reference is reported only if the library lacks the definition, which is known later.
-            match (&edit.name, is_first) {
+            match (edit.name.take(), is_first) {
                 (Some(new), Some(true)) => {
-                    report.changes.push(Change::of(&symbol.name, Change::RENAMED).new_name(new))
+                    report.changes.push(Change::of(&symbol.name, Change::RENAMED).new_name(&new))
                 }
-                (Some(new), None) => _ = reported.insert((symbol.name.clone(), new.clone())),
+                (Some(new), None) if met.insert(&symbol.name) => others.push((&symbol.name, new)),
                 _ => {}
             }
             let binding = edit.binding.map(|binding| match binding {
@@ -118,12 +119,10 @@ impl<'a> Plan<'a> {
         let is_defined = |old: &Name, new: &Name| {
             definitions.get(new).is_some_and(|definition| definition.name == *old)
         };
-        let mut others: Vec<_> =
-            reported.iter().filter(|(old, new)| !is_defined(old, new)).collect();
-        others.sort_unstable();
-        report.changes.extend(
-            others.into_iter().map(|(old, new)| Change::of(old, Change::RENAMED).new_name(new)),
-        );
+        let others = others.iter().filter(|(old, new)| !is_defined(old, new));
+        report
+            .changes
+            .extend(others.map(|(old, new)| Change::of(old, Change::RENAMED).new_name(new)));
         Ok(())
     }
 
