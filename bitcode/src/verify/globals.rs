@@ -253,7 +253,7 @@ impl Checker<'_> {
         // COFF finds a comdat by the symbol of its name, and a private global has none.
         // Early releases hold every target to that.
         let needs_leader =
-            self.release.is_before(9) || Triple(&self.header().triple).mangling().is_coff();
+            self.release.is_before(10) || Triple(&self.header().triple).mangling().is_coff();
         let mut names = HashSet::with_capacity_and_hasher(comdats.len(), Default::default());
         let mut check = |comdat: &'_ Comdat| {
             let name = &comdat.name;
