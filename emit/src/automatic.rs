@@ -40,7 +40,7 @@ impl Emitter for AutomaticEngine<'_> {
     }
 
     /// LLVM's own covers this program too. The prefix keeps the two engines' results apart.
-    fn identity(&self) -> Vec<u8> {
-        [b"auto\n".to_vec(), self.llvm.identity()].concat()
+    fn identity(&self, file: &Bitcode) -> Vec<u8> {
+        [b"auto\n".to_vec(), self.llvm.identity(file)].concat()
     }
 }

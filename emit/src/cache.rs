@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
@@ -28,7 +27,6 @@ pub struct Cache<'a> {
     emitter: &'a dyn Emitter,
     folder: PathBuf,
     most_bytes: u64,
-    identity: OnceLock<Vec<u8>>,
     has_grown: AtomicBool,
 }
 
@@ -44,18 +42,12 @@ impl<'a> Cache<'a> {
     ) -> io::Result<Self> {
         let folder = folder.into();
         fs::create_dir_all(&folder)?;
-        Ok(Self {
-            emitter,
-            folder,
-            most_bytes,
-            identity: OnceLock::new(),
-            has_grown: AtomicBool::new(false),
-        })
+        Ok(Self { emitter, folder, most_bytes, has_grown: AtomicBool::new(false) })
     }
 
     fn key(&self, file: &mut Bitcode, options: &Options) -> Result<blake3::Hash, Error> {
         let mut hasher = blake3::Hasher::new();
-        let identity = self.identity.get_or_init(|| self.emitter.identity());
+        let identity = self.emitter.identity(file);
         encoding::send(&mut hasher, &(identity, options)).expect("a hasher takes any bytes");
         file.write()?.bytes.into_iter().for_each(|piece| _ = hasher.update(&piece));
         Ok(hasher.finalize())
@@ -134,7 +126,8 @@ impl Emitter for Cache<'_> {
             return Ok(emitted);
         }
         let mut emitted = self.emitter.emit(file, options)?;
-        if !file.modules().iter().any(reads_files)
+        if emitted.is_identified
+            && !file.modules().iter().any(reads_files)
             && let Err(error) = self.store(&path, &key, &emitted)
         {
             emitted
@@ -144,8 +137,8 @@ impl Emitter for Cache<'_> {
         Ok(emitted)
     }
 
-    fn identity(&self) -> Vec<u8> {
-        self.emitter.identity()
+    fn identity(&self, file: &Bitcode) -> Vec<u8> {
+        self.emitter.identity(file)
     }
 }
 

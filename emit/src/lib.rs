@@ -39,9 +39,9 @@ pub trait Emitter: Sync {
     /// Compiles a file of one module, with its edits. It is mutable so that it can be written.
     fn emit(&self, file: &mut Bitcode, options: &Options) -> Result<Emitted, Error>;
 
-    /// Bytes that change whenever the same module and options might compile differently.
+    /// Bytes that change whenever this module might compile differently with the same options.
     /// By default they stand for the running program.
-    fn identity(&self) -> Vec<u8> {
+    fn identity(&self, _file: &Bitcode) -> Vec<u8> {
         program_identity()
     }
 }
@@ -80,6 +80,8 @@ pub struct Emitted {
     pub engine: Engine,
     /// Why that one, if it was chosen automatically.
     pub reason: Option<String>,
+    /// Whether the emitter's [identity](Emitter::identity) covers what made it, as a cache needs.
+    pub is_identified: bool,
 }
 
 /// One of the two code generators.

@@ -27,7 +27,7 @@ impl Emitter for NativeEngine {
         let unheeded = "the native engine does not optimise; pass -O0 to say that this is intended";
         let warnings =
             Vec::from_iter((options.opt_level != OptLevel::O0).then(|| unheeded.to_owned()));
-        Ok(Emitted { bytes, warnings, engine: Engine::Native, reason: None })
+        Ok(Emitted { bytes, warnings, engine: Engine::Native, reason: None, is_identified: true })
     }
 }
 

@@ -24,14 +24,20 @@ impl Emitter for Counting {
         Ok(object_for(options.cpu.as_deref().unwrap()))
     }
 
-    fn identity(&self) -> Vec<u8> {
+    fn identity(&self, _: &Bitcode) -> Vec<u8> {
         vec![self.version]
     }
 }
 
 fn object_for(cpu: &str) -> Emitted {
     let bytes = cpu.bytes().cycle().take(OBJECT_SIZE).collect();
-    Emitted { bytes, warnings: vec![format!("about {cpu}")], engine: Engine::Llvm, reason: None }
+    Emitted {
+        bytes,
+        warnings: vec![format!("about {cpu}")],
+        engine: Engine::Llvm,
+        reason: None,
+        is_identified: true,
+    }
 }
 
 /// One run of a program that uses the cache.

@@ -50,6 +50,15 @@ impl Discovery {
         self.installed().iter().chain(iter::once_with(|| self.reported()).flatten())
     }
 
+    /// The libraries that can be expected to compile a module of some release. If an installed
+    /// one is new enough, this spares the processes that it takes to find the others.
+    pub fn likely_for(&self, release: Option<u32>) -> impl Iterator<Item = &Library> {
+        let installed = self.installed();
+        let needed = release.map(|release| release.max(super::OLDEST_LLVM));
+        let suffices = needed.is_some() && installed.iter().any(|each| each.release >= needed);
+        self.system_first().take(if suffices { installed.len() } else { usize::MAX })
+    }
+
     /// Every library, newest first.
     pub fn newest_first(&self) -> impl Iterator<Item = &Library> {
         let mut libraries: Vec<_> = self.system_first().collect();

@@ -95,10 +95,12 @@ impl Emitter for LlvmEngine {
         self.compile(Input { bitcode: &bitcode, producer: producer.as_deref() }, options)
     }
 
-    /// Any of the libraries may come to compile a module, so each one counts.
-    fn identity(&self) -> Vec<u8> {
-        let libraries =
-            self.discovery.system_first().map(|library| crate::cache::file_identity(&library.path));
+    fn identity(&self, file: &Bitcode) -> Vec<u8> {
+        let release = file.modules().first().and_then(|module| module.producer()?.llvm_major());
+        let libraries = self
+            .discovery
+            .likely_for(release)
+            .map(|library| crate::cache::file_identity(&library.path));
         libraries.chain([crate::program_identity()]).flatten().collect()
     }
 }
@@ -118,7 +120,11 @@ impl LlvmEngine {
         let mut rejected = Vec::new();
         for library in libraries {
             match self.offer(&job, library, oldest, &mut rejected) {
-                Ok(Some(emitted)) => return Ok(emitted),
+                Ok(Some(emitted)) => {
+                    let mut likely = self.discovery.likely_for(release);
+                    let is_identified = likely.any(|likely| likely.path == library.path);
+                    return Ok(Emitted { is_identified, ..emitted });
+                }
                 Ok(None) => {}
                 // Without a release to go by, a second choice may simply be too old to read it.
                 Err(Error::InvalidInput(reason)) if release.is_none() && !rejected.is_empty() => {

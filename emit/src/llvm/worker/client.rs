@@ -82,6 +82,7 @@ impl Worker {
         let mut output = reply.result?;
         output.warnings.extend(log.lines().into_iter().map(str::to_owned));
         Ok(Emitted {
+            is_identified: true,
             bytes: output.bytes,
             warnings: output.warnings,
             engine: Engine::Llvm,
