@@ -23,6 +23,15 @@ pub const BLOCK_DEPTH: Limit = Limit { most: 64, what: "levels of nested blocks"
 pub const TYPE_DEPTH: Limit = Limit { most: 1024, what: "levels of nested types" };
 /// Bounds the work that each use of one function type can cause.
 pub const PARAMETERS: Limit = Limit { most: 65_535, what: "parameters of a function" };
+/// Names may overlap in the string table, which would let a small file hold any amount of them.
+pub const NAME_EXPANSION: Limit =
+    Limit { most: 16, what: "bytes of symbol names for each byte of the file" };
+/// Real files nest two deep: an archive in a universal file.
+pub const CONTAINER_DEPTH: Limit = Limit { most: 8, what: "levels of nested containers" };
+/// Far more than any build uses, and few enough to stop a file that names itself.
+pub const RESPONSE_FILES: Limit = Limit { most: 2000, what: "response files" };
+/// Bounds the walk from each use of an alias, a scope, a funclet or a type of TBAA.
+pub const CHAIN: Limit = Limit { most: 1024, what: "links in a chain" };
 
 impl Limit {
     /// Refuses an amount above the limit.

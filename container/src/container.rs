@@ -7,12 +7,10 @@ use crate::rope::Rope;
 use crate::universal::Universal;
 use bitsmith_bitcode::Name;
 use bitsmith_bitcode::bitstream::Pieces;
+use bitsmith_bitcode::limits::CONTAINER_DEPTH;
 use bytes::Bytes;
 use std::io::{self, Write};
 use std::ops::Range;
-
-/// Real files nest two deep: an archive in a universal file.
-const MAX_DEPTH: usize = 8;
 
 /// A symbol, and the name of the member that defines it.
 pub type IndexEntry<'a> = (&'a [u8], &'a [u8]);
@@ -182,8 +180,9 @@ pub(crate) fn child_path(parent: &str, name: &[u8]) -> String {
 
 impl Opener<'_> {
     pub fn open(&mut self, path: String, name: Bytes, bytes: Bytes) -> Result<Node, Error> {
-        if self.depth > MAX_DEPTH {
-            return Err(malformed!("containers nest more than {MAX_DEPTH} deep").at(&path));
+        if self.depth > CONTAINER_DEPTH.most {
+            let most = CONTAINER_DEPTH.most;
+            return Err(malformed!("containers nest more than {most} deep").at(&path));
         }
         self.depth += 1;
         let node = if Archive::recognizes(&bytes) {

@@ -40,7 +40,7 @@ pub use pipeline::Pipeline;
 pub use registry::{PassInfo, Registry};
 pub use report::{Change, PassReport, Place, Report};
 pub use symbol_map::{SymbolMap, read_symbol_list};
-pub use text_file::read_text_file;
+pub use text_file::{read_text_file, split_words};
 pub use verify_each::Watch;
 
 /// An edit of a module.

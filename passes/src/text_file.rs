@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use bstr::ByteSlice;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{Error, Result};
@@ -18,4 +19,9 @@ pub fn read_text_file(path: &Path) -> Result<Vec<u8>> {
         Ok(_) => Ok(text),
         Err(cause) => Err(Error::File { path: path.to_owned(), cause }),
     }
+}
+
+/// The words of a response file, quoted as for a POSIX shell. `None` if a quotation stays open.
+pub fn split_words(text: &[u8]) -> Option<Vec<Vec<u8>>> {
+    shlex::bytes::split(&text.replace("\r", ""))
 }

@@ -3,6 +3,7 @@
 //! They need only Rust and a C linker, because the binary reads `.ll` through rustc's libLLVM.
 
 mod bad_input;
+mod bombs;
 mod demo;
 mod dump;
 mod emit;

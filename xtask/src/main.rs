@@ -3,6 +3,7 @@
 mod bench;
 mod conformance;
 mod fixtures;
+mod fuzz_seeds;
 mod lab;
 mod llvm;
 mod project;
@@ -41,6 +42,8 @@ enum Task {
     Bench(bench::Arguments),
     /// Regenerate the bitcode in bitcode/tests/fixtures from its sources
     Fixtures,
+    /// Put the seeds of the fuzz targets into fuzz/corpus
+    FuzzSeeds,
 }
 
 fn main() -> ExitCode {
@@ -59,5 +62,6 @@ fn run(task: Task) -> Result<()> {
         Task::RoundTrip { llvm, files } => conformance::round_trip_files(Llvm(llvm), files),
         Task::Bench(arguments) => arguments.run(),
         Task::Fixtures => fixtures::regenerate(),
+        Task::FuzzSeeds => fuzz_seeds::write(),
     }
 }

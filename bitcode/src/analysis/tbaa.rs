@@ -192,7 +192,7 @@ impl TbaaChecker {
             if visited.contains(&path.at) {
                 return Err(Violation::Cycle);
             }
-            limits::TYPE_DEPTH.check(visited.len()).map_err(|_| Violation::TooDeep)?;
+            limits::CHAIN.check(visited.len()).map_err(|_| Violation::TooDeep)?;
             visited.push(path.at);
 
             let is_scalar = self.is_root_or_scalar(view, path.at);
@@ -359,7 +359,7 @@ fn scalar_parent(view: View<'_>, operands: Operands<'_>) -> Option<MetadataId> {
 
 /// The optimiser follows a new-format type's parents, and aborts on a cycle.
 fn check_parents(view: View<'_>, mut ty: MetadataId) -> Verdict {
-    for _ in 0..limits::TYPE_DEPTH.most {
+    for _ in 0..limits::CHAIN.most {
         match view.tuple(ty) {
             Some([parent, _, _, ..]) if let Some((parent, _)) = node(view, *parent) => ty = parent,
             Some(&[_, Some(parent), ..]) if view.tuple(parent).is_some() => ty = parent,

@@ -4,6 +4,7 @@ use std::ops::{Deref, Index};
 
 use super::*;
 use crate::collections::Arena;
+use crate::limits;
 use crate::{Module, Name};
 
 /// A module with everything but its bodies decoded, so that looking up an id cannot fail.
@@ -120,20 +121,27 @@ impl<'a> View<'a> {
     }
 
     /// The global that a value is, or is a constant cast or offset of.
-    pub fn base_global(&self, mut value: Value) -> Option<GlobalId> {
-        // More steps than constants would mean a cycle, which only a damaged file has.
-        let constants = self.constants.len() + self.locals.map_or(0, |body| body.constants.len());
-        for _ in 0..=constants {
-            value = match value {
-                Value::Global(id) => return Some(id),
-                _ => match &self.as_constant(value)?.kind {
-                    ConstantKind::Cast { operand, .. } => *operand,
-                    ConstantKind::GetElementPtr(gep) => gep.base,
-                    _ => return None,
-                },
-            };
-        }
-        None
+    pub fn base_global(&self, value: Value) -> Option<GlobalId> {
+        self.globals_behind(value).next()
+    }
+
+    /// The globals on the way from a value through casts, offsets and aliases, as far as
+    /// [`limits::CHAIN`] allows.
+    #[inline]
+    fn globals_behind(&self, value: Value) -> impl Iterator<Item = GlobalId> {
+        let step = |&value: &Value| match value {
+            Value::Global(id) => match self.globals().get(id)?.kind {
+                GlobalKind::Alias(target) => Some(target),
+                _ => None,
+            },
+            _ => match &self.as_constant(value)?.kind {
+                ConstantKind::Cast { operand, .. } => Some(*operand),
+                ConstantKind::GetElementPtr(gep) => Some(gep.base),
+                _ => None,
+            },
+        };
+        let chain = std::iter::successors(Some(value), step).take(limits::CHAIN.most);
+        chain.filter_map(|value| if let Value::Global(id) = value { Some(id) } else { None })
     }
 
     /// The global that a call reaches directly or through a cast.
@@ -144,14 +152,9 @@ impl<'a> View<'a> {
     }
 
     /// The variable, function or ifunc that a global is, or is an alias of.
-    pub fn aliasee_object(&self, mut id: GlobalId) -> Option<GlobalId> {
-        for _ in 0..self.globals().len() {
-            match self.globals().get(id)?.kind {
-                GlobalKind::Alias(target) => id = self.base_global(target)?,
-                _ => return Some(id),
-            }
-        }
-        None
+    pub fn aliasee_object(&self, id: GlobalId) -> Option<GlobalId> {
+        let last = self.globals_behind(id.into()).last()?;
+        (!matches!(self.globals().get(last)?.kind, GlobalKind::Alias(_))).then_some(last)
     }
 
     /// Reports the globals that a value is or mentions, outside the constants already `seen`.

@@ -73,9 +73,7 @@ impl Checker<'_> {
     }
 
     fn outermost(&self, scope: MetadataId) -> Option<MetadataId> {
-        std::iter::successors(Some(scope), |&id| self.enclosing(id))
-            .take(limits::TYPE_DEPTH.most)
-            .last()
+        std::iter::successors(Some(scope), |&id| self.enclosing(id)).take(limits::CHAIN.most).last()
     }
 
     fn subprogram_of(&self, body: &Body) -> Option<MetadataId> {

@@ -174,7 +174,7 @@ impl BodyChecker<'_> {
             }
             _ => Some(edge.into()),
         };
-        for _ in 0..limits::TYPE_DEPTH.most {
+        for _ in 0..limits::CHAIN.most {
             let Some((funclet, op)) =
                 inside.and_then(|value| Some((value, self.definition(value)?)))
             else {

@@ -95,7 +95,7 @@ fn random_stream(seed: u64) -> (Block, Vec<u8>) {
 }
 
 fn read(bytes: &[u8]) -> Block {
-    Block::read(bytes, &Span::top_level(bytes, 0).unwrap())
+    Block::read(bytes, &Span::top_level(bytes, 0).unwrap()).unwrap()
 }
 
 #[test]

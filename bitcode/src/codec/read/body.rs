@@ -187,6 +187,8 @@ impl Progress<'_> {
                 self.last_location = Some(location);
             }
             code::DEBUG_LOC_AGAIN => *body.locations.entry(annotated()?) = self.last_location,
+            // LLVM reads such a record only to drop it as broken debug info.
+            code::DEBUG_VALUE..=code::DEBUG_DECLARE_VALUE if has_null_metadata(decoder) => {}
             code::DEBUG_VALUE..=code::DEBUG_DECLARE_VALUE => {
                 let instruction = annotated()?;
                 body.debug_records.push(instruction, DebugRecord::decode(decoder)?);
@@ -255,6 +257,15 @@ impl Progress<'_> {
             self.unresolved.push(id);
         }
     }
+}
+
+/// Whether a debug record lacks a node, as it can if it was written without being verified.
+#[inline(always)]
+fn has_null_metadata(decoder: &Decoder<'_>) -> bool {
+    const NULL: u64 = u32::MAX as u64;
+    // The short record goes on with a value, for which that number is an ordinary distance.
+    let nodes = if decoder.code() == code::DEBUG_VALUE_SIMPLE { 3 } else { usize::MAX };
+    decoder.remaining().iter().take(nodes).any(|&operand| operand == NULL)
 }
 
 /// The index of the instruction that a record's attachments belong to, or `None` for the function.

@@ -15,7 +15,7 @@ use crate::collections::{Arena, Id};
 use crate::error::ensure;
 use crate::ir::*;
 use crate::module::{Assembly, Header};
-use crate::{DataLayout, Error, Module, Name, Producer, Result};
+use crate::{DataLayout, Error, Module, Name, Producer, Result, limits};
 
 /// Reads the module whose block lies at `span`.
 pub(crate) fn read_module(
@@ -140,6 +140,7 @@ impl Contents {
         source.unknown_records = std::mem::take(&mut contents.unknown_records);
         source.derived = contents.derived;
         contents.read_names(source)?;
+        contents.check_name_sizes(source)?;
         contents.connect_globals()?;
         Ok(contents)
     }
@@ -282,6 +283,14 @@ impl Contents {
             "two metadata kinds share a number"
         );
         Ok(())
+    }
+
+    fn check_name_sizes(&self, source: &Source) -> Result<()> {
+        let globals = self.globals.values().map(|global| {
+            global.name.len() + global.partition.as_ref().map_or(0, |name| name.len())
+        });
+        let comdats = self.comdats.values().map(|comdat| comdat.name.len());
+        limits::NAME_EXPANSION.check(globals.chain(comdats).sum::<usize>() / source.bytes.len())
     }
 
     /// Tells constants from globals among the operands, and checks what else globals refer to.

@@ -1,16 +1,16 @@
 //! What the tests share: the fixtures, small edits, and ways to compare files.
 
-mod blocks;
 mod outline;
 
 use std::fs;
 use std::path::Path;
 
-use bitsmith_bitcode::collections::Id;
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::{Bitcode, Error, Module};
 
-pub use self::blocks::{Block, Item, Record, Tree};
+pub use bitsmith_properties::compare::*;
+pub use bitsmith_properties::tree::{Block, Item, Record, Tree};
+
 pub use self::outline::outline;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
@@ -119,47 +119,4 @@ pub fn call(module: &Module, callee: GlobalId) -> Op {
         flags: Default::default(),
         bundles: Vec::new(),
     }))
-}
-
-/// Asserts that two files decode to the same IR, field for field and id for id.
-#[track_caller]
-pub fn assert_same_ir(left: &Bitcode, right: &Bitcode) {
-    assert_eq!(left.modules().len(), right.modules().len());
-    for (left, right) in left.modules().iter().zip(right.modules()) {
-        assert_eq!(left.producer(), right.producer());
-        assert_eq!(left.header(), right.header());
-        assert_same_items(left.comdats().values(), right.comdats().values());
-        assert_same_items(left.globals().values(), right.globals().values());
-        assert_eq!(left.summary().unwrap(), right.summary().unwrap());
-
-        let views = [left, right].map(|module| module.view().unwrap());
-        let [types, other_types] = views.map(|view| types_of(view.types));
-        assert_same_items(types, other_types);
-        let [lists, other_lists] = views.map(|View { attributes, .. }| {
-            attributes.ids().map(|list| attributes.groups(Some(list)).collect::<Vec<_>>())
-        });
-        assert_same_items(lists, other_lists);
-        assert_same_items(views[0].constants.values(), views[1].constants.values());
-        assert_same_items(views[0].metadata.items.values(), views[1].metadata.items.values());
-        assert_eq!(views[0].metadata, views[1].metadata);
-        let [bodies, other_bodies] = [left, right].map(|module| {
-            module.defined_functions().map(|id| module.body(id).unwrap().unwrap().body)
-        });
-        assert_same_items(bodies, other_bodies);
-    }
-}
-
-pub fn types_of(types: &Types) -> impl Iterator<Item = &Type> {
-    (0..types.count()).map(|index| &types[TypeId::from_index(index)])
-}
-
-/// Like `assert_eq!` on two lists, but shows only the first difference.
-#[track_caller]
-pub fn assert_same_items<T: PartialEq + std::fmt::Debug>(
-    left: impl IntoIterator<Item = T>,
-    right: impl IntoIterator<Item = T>,
-) {
-    let mut right = right.into_iter();
-    left.into_iter().for_each(|item| assert_eq!(Some(item), right.next()));
-    assert_eq!(None, right.next());
 }

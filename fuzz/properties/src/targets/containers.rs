@@ -1,0 +1,112 @@
+//! Archives, universal files and native objects.
+
+use std::collections::BTreeSet;
+
+use bitsmith_container::{
+    Binding, BitcodeSection, Container, Edits, Kind, Leaf, Strip, Symbol, SymbolEdit, WriteOptions,
+};
+use fastrand::Rng;
+use goblin::{Object, elf, mach, pe};
+
+use crate::{Outcome, choices_for};
+
+const PREFIX: &[u8] = b"_new";
+
+type Names = BTreeSet<Vec<u8>>;
+
+pub fn check(input: &[u8]) -> Outcome {
+    let mut container = Container::open("input", input.to_vec().into())?;
+    _ = container.index();
+    let rng = &mut choices_for(input);
+    for leaf in container.leaves_mut() {
+        if !matches!(leaf.kind(), Kind::Bitcode | Kind::Foreign) {
+            check_edit(leaf, rng)?;
+        }
+    }
+    let options = WriteOptions { rebuild_index: true, ..WriteOptions::default() };
+    let output = container.render(&options)?.into_bytes();
+    let reopened = Container::open("input", output.clone()).expect("what was written can be read");
+    assert_eq!(member_names(&reopened), member_names(&container));
+    for (read, written) in reopened.leaves().iter().zip(container.leaves()) {
+        // A Darwin archive pads its members.
+        assert!(read.bytes().starts_with(written.bytes()), "{} changed", read.path());
+    }
+    reopened.index().expect("the new index can be read");
+    if members_by_goblin(input) == Some(member_names(&container)) {
+        assert_eq!(members_by_goblin(&output), Some(member_names(&container)));
+    }
+    Ok(())
+}
+
+/// Gives each export a prefix, along with some edits that must leave the exports alone.
+fn check_edit(leaf: &mut Leaf, rng: &mut Rng) -> Outcome {
+    let before = exports(leaf)?;
+    let does_goblin_agree = exports_by_goblin(leaf.bytes()).as_ref() == Some(&before);
+    leaf.object()?.comdats()?;
+    let binding = rng.bool().then_some(Binding::Weak);
+    let prefix = |symbol: &Symbol| match symbol.is_exported() {
+        true => SymbolEdit { binding, ..SymbolEdit::rename([PREFIX, &symbol.name].concat()) },
+        false => SymbolEdit::default(),
+    };
+    let doubled = |section: &BitcodeSection| (section.id, section.files.concat().repeat(2).into());
+    let replace_bitcode = leaf.object()?.bitcode_sections()?.iter().map(doubled).collect();
+    let strip = Strip { debug: rng.bool(), locals: rng.u8(..4) == 0, unneeded: rng.u8(..4) == 0 };
+    let remove_bitcode = rng.u8(..4) == 0;
+    let edits = Edits { strip, remove_bitcode, replace_bitcode, ..Edits::default() };
+    leaf.edit(&Edits { symbols: Some(&prefix), ..edits })?;
+
+    let after = exports(leaf).expect("the edited object can be read");
+    let expected: Names = before.iter().map(|name| [PREFIX, name].concat()).collect();
+    // A symbol goes with its section.
+    let may_lose_sections = strip != Strip::default() || remove_bitcode;
+    assert!(after.is_subset(&expected) && (may_lose_sections || after == expected));
+    if does_goblin_agree && binding.is_none() {
+        assert_eq!(exports_by_goblin(leaf.bytes()), Some(after));
+    }
+    Ok(())
+}
+
+fn member_names(container: &Container) -> Vec<Vec<u8>> {
+    container.leaves().iter().map(|leaf| leaf.name().to_vec()).collect()
+}
+
+fn members_by_goblin(archive: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let archive = goblin::archive::Archive::parse(archive).ok()?;
+    Some(archive.summarize().iter().map(|&(name, ..)| name.into()).collect())
+}
+
+fn exports(leaf: &Leaf) -> Outcome<Names> {
+    let symbols = leaf.object()?.symbols()?.into_iter().filter(Symbol::is_exported);
+    Ok(symbols.map(|symbol| symbol.name.into_owned()).collect())
+}
+
+fn exports_by_goblin(object: &[u8]) -> Option<Names> {
+    let mut names = Vec::new();
+    match Object::parse(object).ok()? {
+        Object::Elf(file) => {
+            for symbol in &file.syms {
+                if symbol.st_bind() != elf::sym::STB_LOCAL && symbol.st_shndx != 0 {
+                    names.push(file.strtab.get_at(symbol.st_name)?.into());
+                }
+            }
+        }
+        Object::Mach(mach::Mach::Binary(file)) => {
+            for symbol in file.symbols() {
+                let (name, entry) = symbol.ok()?;
+                if entry.is_global() && (!entry.is_undefined() || entry.n_value != 0) {
+                    names.push(name.into());
+                }
+            }
+        }
+        Object::COFF(file) => {
+            for (_, _, symbol) in file.symbols?.iter() {
+                let is_defined = symbol.section_number != 0 || symbol.value != 0;
+                if symbol.storage_class == pe::symbol::IMAGE_SYM_CLASS_EXTERNAL && is_defined {
+                    names.push(symbol.name(file.strings.as_ref()?).ok()?.into());
+                }
+            }
+        }
+        _ => return None,
+    }
+    Some(names.into_iter().collect())
+}

@@ -1,0 +1,55 @@
+//! Decoding and encoding.
+
+use bitsmith_bitcode::print::Printer;
+use bitsmith_bitcode::{Bitcode, Module};
+
+use super::{assert_valid, errors, rewritten};
+use crate::Outcome;
+use crate::compare::assert_same_ir;
+
+pub fn check(input: &[u8]) -> Outcome {
+    let file = Bitcode::parse(input.to_vec())?;
+    // None of these may assume a valid module, or that another has refused it first.
+    _ = bitsmith_passes::check(&file);
+    _ = file.modules().iter().try_for_each(describe);
+    let copied = rewritten(renamed(&file));
+    let afresh = reencoded(file.clone())?;
+
+    if let Some(error) = errors(&file)?.first() {
+        return Err(error.to_string().into());
+    }
+    assert_valid(&afresh, "encoding");
+    assert_same_ir(&file, &afresh);
+    assert_same_ir(&copied?, &reencoded(renamed(&file))?);
+    Ok(())
+}
+
+/// Does what `nm` and the verifier's messages do.
+fn describe(module: &Module) -> Outcome {
+    _ = module.symbols();
+    for id in module.defined_functions() {
+        let function = module.body(id)?.expect("it is defined");
+        let printer = Printer::new(*function);
+        for instruction in function.body.instructions() {
+            assert!(!printer.display(instruction).to_string().is_empty());
+        }
+    }
+    Ok(())
+}
+
+/// An edit that renumbers nothing, so that the writer copies what it can.
+fn renamed(file: &Bitcode) -> Bitcode {
+    let mut file = file.clone();
+    for module in file.modules_mut() {
+        let (name, first) = (module.fresh_name("renamed"), module.globals().ids().next());
+        if let Some(id) = first {
+            module.global_mut(id).set_name(name);
+        }
+    }
+    file
+}
+
+fn reencoded(mut file: Bitcode) -> Outcome<Bitcode> {
+    file.modules_mut().iter_mut().try_for_each(Module::reencode)?;
+    rewritten(file)
+}
