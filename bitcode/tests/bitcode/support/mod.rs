@@ -1,5 +1,6 @@
 //! What the tests share: the fixtures, small edits, and ways to compare files.
 
+mod bodies;
 mod outline;
 
 use std::fs;
@@ -11,6 +12,7 @@ use bitsmith_bitcode::{Bitcode, Error, Module};
 pub use bitsmith_properties::compare::*;
 pub use bitsmith_properties::tree::{Block, Item, Record, Tree};
 
+pub use self::bodies::*;
 pub use self::outline::outline;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
