@@ -7,6 +7,7 @@ mod check;
 mod edits;
 mod emit;
 mod examples;
+mod fuzzing;
 mod judge;
 mod kernels;
 mod libraries;
@@ -46,6 +47,7 @@ const GROUPS: &[(&str, Register)] = &[
     ("check", check::register),
     ("examples", examples::register),
     ("emit", emit::register),
+    ("fuzzing", fuzzing::register),
     ("llvm-ir", llvm_ir::register),
 ];
 
