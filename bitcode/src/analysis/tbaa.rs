@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::ir::*;
 use crate::limits;
@@ -78,6 +78,8 @@ struct Offset {
 pub struct TbaaChecker {
     module: Memory,
     function: Memory,
+    /// The types on the current access path.
+    visited: HashSet<MetadataId>,
 }
 
 #[derive(Default)]
@@ -179,7 +181,7 @@ impl TbaaChecker {
 
     /// Follows the fields at the offset from the base type, which must lead through the access type.
     fn walk(&mut self, view: View<'_>, mut path: Path) -> Verdict {
-        let mut visited = smallvec::SmallVec::<[MetadataId; 16]>::new();
+        self.visited.clear();
         loop {
             let operands = view.tuple(path.at).ok_or(Violation::TypeNotNode)?;
             if is_root(operands) {
@@ -189,11 +191,10 @@ impl TbaaChecker {
                     Err(Violation::AccessTypeOffPath)
                 };
             }
-            if visited.contains(&path.at) {
+            if !self.visited.insert(path.at) {
                 return Err(Violation::Cycle);
             }
-            limits::CHAIN.check(visited.len()).map_err(|_| Violation::TooDeep)?;
-            visited.push(path.at);
+            limits::CHAIN.check(self.visited.len()).map_err(|_| Violation::TooDeep)?;
 
             let is_scalar = self.is_root_or_scalar(view, path.at);
             match operands.len() {

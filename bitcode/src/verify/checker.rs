@@ -4,6 +4,8 @@ use std::cell::{OnceCell, RefCell};
 use std::fmt::{self, Display};
 use std::ops::Deref;
 
+use foldhash::HashMap;
+
 use super::attachments::AttachmentMemory;
 use super::attributes::AttributeMemory;
 use super::debug_info::ScopeMemory;
@@ -97,6 +99,8 @@ pub(super) struct Memory {
     pub attributes: RefCell<AttributeMemory>,
     pub attachments: RefCell<AttachmentMemory>,
     pub scopes: RefCell<ScopeMemory>,
+    /// For each function type, a part that only an intrinsic may have.
+    pub special_parts: RefCell<HashMap<TypeId, Option<TypeId>>>,
     pub is_amdgpu: OnceCell<bool>,
 }
 

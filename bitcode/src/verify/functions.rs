@@ -27,6 +27,15 @@ impl Checker<'_> {
 
     /// Requires a function type without the types that only intrinsics can pass.
     pub(super) fn check_ordinary_signature(&self, ty: TypeId) -> Verdict {
+        let special = *(self.memory.special_parts.borrow_mut().entry(ty))
+            .or_insert_with(|| self.special_part(ty));
+        match special {
+            Some(part) => fail!("only an intrinsic can take or return `{}`", self.show(part)),
+            None => Ok(()),
+        }
+    }
+
+    fn special_part(&self, ty: TypeId) -> Option<TypeId> {
         let mut special = None;
         self[ty].for_each_type(|part| {
             let is_tile = matches!(self[part], Type::X86Amx) && self.release.is_from(13);
@@ -34,10 +43,7 @@ impl Checker<'_> {
                 special = Some(part);
             }
         });
-        match special {
-            Some(part) => fail!("only an intrinsic can take or return `{}`", self.show(part)),
-            None => Ok(()),
-        }
+        special
     }
 
     pub(super) fn check_function_attributes(&self, global: &Global) -> Verdict {

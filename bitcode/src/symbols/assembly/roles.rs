@@ -163,6 +163,7 @@ struct Reader<'a> {
     dialect: Dialect,
     mangling: Mangling,
     has_macros: bool,
+    may_hold_linker_options: bool,
 }
 
 /// `inline` holds the flags of inline assembly.
@@ -180,7 +181,10 @@ pub(super) fn read<'a>(
     };
     let assembly =
         Assembly { text, is_inline: inline.is_some(), mentions: Vec::new(), obscurity: None };
-    let mut reader = Reader { assembly, dialect, mangling: triple.mangling(), has_macros: false };
+    let mangling = triple.mangling();
+    let may_hold_linker_options = mangling.is_coff() || text.contains_str(".drectve");
+    let mut reader =
+        Reader { assembly, dialect, mangling, has_macros: false, may_hold_linker_options };
     for mut statement in statements(text, Syntax::new(triple, inline.is_some())) {
         if dialect != Dialect::Other {
             remove_decorations(&mut statement);
@@ -269,9 +273,7 @@ impl<'a> Reader<'a> {
             b".symver" => self.version(first, rest),
             b".section" | b".pushsection" if self.mangling == Mangling::MachO => {}
             b".section" | b".pushsection" => self.section(rest.get(2..).unwrap_or_default()),
-            b".ascii" | b".asciz" | b".string"
-                if self.mangling.is_coff() || self.assembly.text.contains_str(".drectve") =>
-            {
+            b".ascii" | b".asciz" | b".string" if self.may_hold_linker_options => {
                 operands.iter().for_each(|token| self.linker_options(token));
             }
             b".ascii" | b".asciz" | b".string" => {}

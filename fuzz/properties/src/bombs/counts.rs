@@ -9,14 +9,14 @@ use crate::tree::{Item, Record};
 
 bombs! {
     huge_operand_count => "more operands than",
-    zero_width_array => "array",
+    zero_width_array => "take no bits",
     huge_type_count => "not as long as it says",
     huge_block_count => "more blocks than",
     huge_string_count => "more strings than",
     huge_value_number => "never defined",
     huge_metadata_number => "never defined",
-    huge_number_of_a_named_value => "never defined",
-    huge_number_of_a_kind => "kind",
+    huge_number_of_a_named_value => "a name for something",
+    huge_number_of_a_kind,
     huge_array_of_empty_arrays,
     huge_vector,
 }

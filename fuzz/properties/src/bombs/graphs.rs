@@ -1,6 +1,7 @@
 //! Types, constants, metadata and code that are deep, cyclic, or double at each level.
 
 use bitsmith_bitcode::codes::*;
+use bitsmith_bitcode::limits;
 
 use super::sketch::*;
 use super::{DOUBLINGS, LONG, bombs};
@@ -26,6 +27,8 @@ bombs! {
 }
 
 const ADD: u64 = 0;
+/// The length of a chain in which every link is also a start.
+const PAST_THE_LIMIT: u64 = 2 * limits::CHAIN.most as u64;
 
 fn deep_blocks() -> Vec<u8> {
     const UNKNOWN_BLOCK: u32 = 99;
@@ -99,7 +102,7 @@ fn doubling_aggregates() -> Vec<u8> {
 fn aliases(start: u64) -> Vec<u8> {
     let mut sketch = Sketch::new();
     sketch.function(PROCEDURE, 0, 1, vec![record(function::RETURN, &[])]);
-    for aliasee in [start].into_iter().chain(1..LONG) {
+    for aliasee in [start].into_iter().chain(1..PAST_THE_LIMIT) {
         sketch.global(module::ALIAS, &[PROCEDURE, 0, aliasee, 0]);
     }
     sketch.into_bytes()
@@ -110,7 +113,7 @@ fn long_chain_of_aliases() -> Vec<u8> {
 }
 
 fn cycle_of_aliases() -> Vec<u8> {
-    aliases(LONG)
+    aliases(PAST_THE_LIMIT)
 }
 
 /// That many nodes, of which the last is listed and describes a loop. `operands` gets the one before.
@@ -145,7 +148,7 @@ fn deep_tbaa() -> Vec<u8> {
     let offset = sketch.node(metadata::VALUE, &[I32, zero]);
     let mut scalar = sketch.node(metadata::NODE, &[name]);
     let (mut code, mut tags) = (Vec::new(), Vec::new());
-    for index in 0..LONG / 4 {
+    for index in 0..PAST_THE_LIMIT {
         scalar = sketch.node(metadata::NODE, &[name, scalar, offset]);
         let tag = sketch.node(metadata::NODE, &[scalar, scalar, offset]);
         code.push(record(function::LOAD, &[index + 2, I32, 1, 0]));

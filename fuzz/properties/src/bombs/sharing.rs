@@ -13,6 +13,7 @@ bombs! {
     shared_attributes,
     shared_constant,
     shared_node,
+    long_assembly,
 }
 
 const USERS: u64 = 20_000;
@@ -30,6 +31,14 @@ fn overlapping_names() -> Vec<u8> {
         let declaration = [start, 10 * LONG - start, PROCEDURE, 0, 1, 0, 0, 0, 0, 0, 0, 0];
         sketch.globals.push(record(module::FUNCTION, &declaration));
     }
+    sketch.into_bytes()
+}
+
+/// Whether a string holds linker options depends on all the rest of the text.
+fn long_assembly() -> Vec<u8> {
+    let mut sketch = Sketch::new();
+    sketch.function(PROCEDURE, 0, 1, vec![record(function::RETURN, &[])]);
+    sketch.globals.push(text(module::ASM, &[], &".ascii \"\"\n".repeat(USERS as usize)));
     sketch.into_bytes()
 }
 

@@ -59,8 +59,13 @@ fn check_edit(leaf: &mut Leaf, rng: &mut Rng) -> Outcome {
     let expected: Names = before.iter().map(|name| [PREFIX, name].concat()).collect();
     // A symbol goes with its section.
     let may_lose_sections = strip != Strip::default() || remove_bitcode;
-    assert!(after.is_subset(&expected) && (may_lose_sections || after == expected));
-    if does_goblin_agree && binding.is_none() {
+    assert!(may_lose_sections || after.is_superset(&expected), "an export is lost");
+    // COFF makes a symbol weak by adding another.
+    if binding.is_some() {
+        return Ok(());
+    }
+    assert!(after.is_subset(&expected), "an export is new");
+    if does_goblin_agree {
         assert_eq!(exports_by_goblin(leaf.bytes()), Some(after));
     }
     Ok(())

@@ -18,6 +18,7 @@ pub fn check(input: &[u8]) -> Outcome {
     if let Some(error) = errors(&file)?.first() {
         return Err(error.to_string().into());
     }
+    file.modules().iter().try_for_each(|module| module.summary().map(drop))?;
     assert_valid(&afresh, "encoding");
     assert_same_ir(&file, &afresh);
     assert_same_ir(&copied?, &reencoded(renamed(&file))?);

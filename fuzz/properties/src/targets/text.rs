@@ -86,9 +86,11 @@ fn assembly(text: &[u8]) -> Outcome {
     };
     let before = read(text);
     let old = rng.choice(symbols(&before)).ok_or("it names no symbol")?;
-    let renamed = before.renamed(|name| (name == old).then(|| Name::from(NEW_NAME.to_vec())))?;
+    let renamed =
+        before.renamed(|mention| (mention.name == old).then(|| Name::from(NEW_NAME.to_vec())))?;
     let renamed = renamed.expect("the symbol is mentioned");
-    assert_eq!(symbols(&read(&renamed)), with_new_name(symbols(&before), &old));
+    let expected = with_new_name(symbols(&before), &old);
+    assert!(symbols(&read(&renamed)) == expected, "`{}` became `{renamed}`", Name::escape(text));
     Ok(())
 }
 
