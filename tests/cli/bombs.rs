@@ -19,11 +19,11 @@ fn every_command_ends_well() {
         println!("{}", bomb.name);
         let sandbox = Sandbox::new();
         sandbox.write("in.bc", (bomb.build)());
-        let checked = sandbox.run("check in.bc");
-        match bomb.refusal {
-            Some(phrase) => _ = checked.fails(&[phrase]),
-            None => assert_eq!(checked.status(), Some(0)),
-        }
+        // Findings go to one stream, and errors to the other.
+        let checked = sandbox.command("check in.bc").output().unwrap();
+        let said = String::from_utf8([checked.stdout, checked.stderr].concat()).unwrap();
+        assert_eq!(checked.status.code(), Some(bomb.refusal.is_some().into()), "{said:.500}");
+        assert!(bomb.refusal.is_none_or(|phrase| said.contains(phrase)), "{said:.500}");
         for command in COMMANDS {
             let outcome = sandbox.run(command);
             if outcome.status() != Some(0) {

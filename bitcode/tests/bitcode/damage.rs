@@ -1,5 +1,6 @@
 //! Damaged input gives an error, or a file that can be read again. It never panics.
 
+use bitsmith_bitcode::codes::{block, function};
 use bitsmith_bitcode::target::Mangler;
 use bitsmith_bitcode::{Bitcode, ErrorKind, Result};
 use fastrand::Rng;
@@ -63,4 +64,20 @@ fn flipped_bits_never_panic() {
         }
         assert!(refused > runs / 10, "only {refused} of {runs} were refused");
     }
+}
+
+/// LLVM writes one if it is told not to verify, and drops it on reading.
+#[test]
+fn a_debug_record_without_its_variable_is_dropped() {
+    let count_records = |file: &Bitcode| -> usize {
+        let module = first(file);
+        let bodies = module.defined_functions().map(|id| module.body(id).unwrap().unwrap().body);
+        bodies.flat_map(|body| body.instructions().map(|id| body.debug_records.get(id).len())).sum()
+    };
+    let file = open("tour-22");
+    let mut tree = Tree::of(&file);
+    let bodies = tree.at(&[block::MODULE]).blocks().filter(|inner| inner.id == block::FUNCTION);
+    let record = bodies.filter_map(|body| body.record(function::DEBUG_VALUE_SIMPLE)).last();
+    record.unwrap().operands[1] = u32::MAX.into();
+    assert_eq!(count_records(&reencoded(&tree.to_file())), count_records(&file) - 1);
 }

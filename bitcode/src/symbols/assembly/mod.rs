@@ -116,7 +116,7 @@ impl<'a> Assembly<'a> {
                 ))
             };
             text.extend_from_slice(&self.text[copied..mention.range.start]);
-            text.extend(self.spelling(&new, &mention.role).ok_or_else(unspellable)?);
+            text.extend(self.spelling(&new, mention).ok_or_else(unspellable)?);
             copied = mention.range.end;
         }
         Ok((copied > 0).then(|| [&text, &self.text[copied..]].concat().into()))
@@ -128,14 +128,16 @@ impl<'a> Assembly<'a> {
     }
 
     /// A name is data: it is quoted unless it is a plain word, and refused if quotes cannot hold it.
-    fn spelling(&self, name: &[u8], role: &Role<'_>) -> Option<Vec<u8>> {
+    fn spelling(&self, name: &[u8], mention: &Mention<'_>) -> Option<Vec<u8>> {
         let is_word =
             name.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
                 && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte));
-        let can_quote = !matches!(role, Role::VersionOf { .. })
+        let can_quote = !matches!(mention.role, Role::VersionOf { .. })
             && !name.iter().any(|byte| byte.is_ascii_control() || b"\"\\".contains(byte));
         let name = if self.is_inline { name.replace("$", "$$") } else { name.to_vec() };
-        match is_word && !roles::may_be_register(&name) {
+        // The old quotes may be all that parts it from its neighbours.
+        let was_quoted = self.text[mention.range.start] == b'"';
+        match is_word && !was_quoted && !roles::may_be_register(&name) {
             true => Some(name),
             false if can_quote => Some([b"\"", &name[..], b"\""].concat()),
             false => is_word.then_some(name),
@@ -200,6 +202,12 @@ mod tests {
         assert_eq!(renamed(inline(), "fun", "a$1; b").unwrap(), "movq $$\"a$$1; b\", $0");
         assert!(renamed(inline(), "fun", "a\"\nb").is_err());
         assert_eq!(renamed(Assembly::of_module(b"bl fun", ARM), "fun", "x0").unwrap(), "bl \"x0\"");
+    }
+
+    #[test]
+    fn a_quoted_name_stays_apart_from_its_neighbour() {
+        let assembly = Assembly::of_module(b"call\"fun\"", X86);
+        assert_eq!(renamed(assembly, "fun", "other").unwrap(), "call\"other\"");
     }
 
     #[test]

@@ -21,7 +21,11 @@ pub fn check(input: &[u8]) -> Outcome {
     file.modules().iter().try_for_each(|module| module.summary().map(drop))?;
     assert_valid(&afresh, "encoding");
     assert_same_ir(&file, &afresh);
-    assert_same_ir(&copied?, &reencoded(renamed(&file))?);
+
+    let (copied, afresh) = (copied?, reencoded(renamed(&file))?);
+    // Verifying also gives each module the types that its file leaves implied.
+    assert_eq!(errors(&copied)?.len(), errors(&afresh)?.len());
+    assert_same_ir(&copied, &afresh);
     Ok(())
 }
 
