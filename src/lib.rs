@@ -29,7 +29,7 @@ pub use bitsmith_container as container;
 pub use bitsmith_emit as emit;
 pub use bitsmith_mutate as mutate;
 pub use bitsmith_passes as passes;
-pub use document::{Document, Member, Output, Progress};
+pub use document::{Compiled, Document, Member, Output, Progress};
 pub use error::{Cause, Error, Result};
 pub use files::{write_file, write_files};
 pub use listing::{ListOptions, ListedSymbol, Listing, list_symbols};

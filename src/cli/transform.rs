@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use bitsmith::bitcode::bitstream::Pieces;
 use bitsmith::passes::{Pipeline, Reach, Report};
-use bitsmith::{Document, Output, write_files};
+use bitsmith::{Compiled, Document, Output, write_files};
 use clap::Args;
 use serde::Serialize;
 
@@ -53,6 +53,8 @@ struct JsonReport<'a> {
     #[serde(flatten)]
     report: &'a Report,
     warnings: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    compiled: &'a [Compiled],
 }
 
 impl Transform {
@@ -62,6 +64,10 @@ impl Transform {
         context: &Context,
         finish: impl FnOnce(&mut Document) -> bitsmith::Result<Output>,
     ) -> Result<()> {
+        if self.output.extension().is_some_and(|extension| extension == "ll") {
+            let cause = "the output is not LLVM assembly, so it cannot be named `.ll`";
+            return Err(Usage(cause.to_owned()).into());
+        }
         let mut pipeline: Pipeline = self.passes.join(",").parse()?;
         pipeline.set_verify_each(self.verify_each);
         self.refuse_clashes(&pipeline)?;
@@ -84,8 +90,12 @@ impl Transform {
         let mut add =
             |path: &Path, text: String| files.push((path.to_owned(), text.into_bytes().into()));
         if let Some(path) = &self.report {
-            let report =
-                JsonReport { input: document.name(), report: &report, warnings: &output.warnings };
+            let report = JsonReport {
+                input: document.name(),
+                report: &report,
+                warnings: &output.warnings,
+                compiled: &output.compiled,
+            };
             add(path, serde_json::to_string_pretty(&report)? + "\n");
         }
         if let Some(path) = &self.symbol_map {

@@ -11,7 +11,7 @@ mod symbols;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub use compile::Progress;
+pub use compile::{Compiled, Progress};
 pub use member::Member;
 use rayon::prelude::*;
 
@@ -39,6 +39,8 @@ pub struct Output {
     pub member_files: Vec<(PathBuf, Pieces)>,
     /// What the user should hear about. Each starts with the file that it concerns.
     pub warnings: Vec<String>,
+    /// The modules that were compiled for it.
+    pub compiled: Vec<Compiled>,
 }
 
 impl Document {

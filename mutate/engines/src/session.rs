@@ -73,6 +73,10 @@ impl Session {
     }
 
     fn read(&mut self, input: &[u8]) -> Option<Specimen> {
+        // AFL++ stays with one input for many calls.
+        if let Some(last) = self.last_valid.as_ref().filter(|last| last.bytes() == input) {
+            return Some(last.clone());
+        }
         let (hash, bytes) = (blake3::hash(input), Bytes::copy_from_slice(input));
         if self.known_clean.contains(&hash) {
             return Specimen::known_clean(bytes).ok();

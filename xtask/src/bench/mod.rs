@@ -3,6 +3,7 @@
 mod corpus;
 mod fuzzing;
 mod measure;
+mod native_code;
 mod rows;
 
 use std::num::NonZeroUsize;
@@ -14,6 +15,16 @@ use self::rows::{ROWS, Row};
 use crate::lab::Lab;
 use crate::llvm::Llvm;
 use crate::project;
+
+/// Makes a comparison in so many rounds, and prints its table.
+type PrintTable = fn(usize) -> Result<()>;
+
+/// The comparisons that are no [`Row`].
+const OTHERS: &[(&str, PrintTable)] = &[
+    (native_code::NAME, native_code::print_table),
+    ("mutate", fuzzing::mutate),
+    ("reduce", fuzzing::reduce),
+];
 
 #[derive(Args)]
 pub struct Arguments {
@@ -29,15 +40,12 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let rows: Vec<_> = ROWS.iter().filter(|row| row.name.contains(&self.filter)).collect();
-        let contests = fuzzing::CONTESTS.iter().filter(|(name, _)| name.contains(&self.filter));
-        let contests: Vec<_> = contests.collect();
-        ensure!(rows.len() + contests.len() > 0, "no row matches `{}`", self.filter);
+        let others: Vec<_> =
+            OTHERS.iter().filter(|(name, _)| name.contains(&self.filter)).collect();
+        ensure!(rows.len() + others.len() > 0, "no row matches `{}`", self.filter);
         project::build_bitsmith("release")?;
         rows.into_iter().try_for_each(|row| self.print_table(row))?;
-        contests.into_iter().try_for_each(|(name, contest)| {
-            println!("### {name}\n");
-            contest(&Lab::new(Llvm::CURRENT)?, self.rounds.get())
-        })
+        others.into_iter().try_for_each(|(_, print_table)| print_table(self.rounds.get()))
     }
 
     fn print_table(&self, row: &Row) -> Result<()> {

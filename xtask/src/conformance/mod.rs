@@ -13,6 +13,7 @@ mod kernels;
 mod libraries;
 mod linking;
 mod llvm_ir;
+mod native;
 mod nm;
 mod prologue;
 mod recipes;
@@ -48,6 +49,7 @@ const GROUPS: &[(&str, Register)] = &[
     ("examples", examples::register),
     ("emit", emit::register),
     ("fuzzing", fuzzing::register),
+    ("native", native::register),
     ("llvm-ir", llvm_ir::register),
 ];
 
