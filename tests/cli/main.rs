@@ -5,6 +5,7 @@
 mod archives;
 mod bad_input;
 mod binutils;
+mod bombs;
 mod demo;
 mod dump;
 mod emit;

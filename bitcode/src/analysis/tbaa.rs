@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::ir::*;
 use crate::limits;
@@ -80,6 +80,8 @@ struct Offset {
 pub struct TbaaChecker {
     module: Memory,
     function: Memory,
+    /// The types on the current access path.
+    visited: HashSet<MetadataId>,
 }
 
 #[derive(Default)]
@@ -209,7 +211,7 @@ impl TbaaChecker {
 
     /// Follows the fields at the offset from the base type, which must lead through the access type.
     fn walk(&mut self, view: View<'_>, mut path: Path) -> Verdict {
-        let mut visited = smallvec::SmallVec::<[MetadataId; 16]>::new();
+        self.visited.clear();
         loop {
             let operands = view.tuple(path.at).ok_or(Violation::TypeNotNode)?;
             if is_root(operands) {
@@ -219,11 +221,10 @@ impl TbaaChecker {
                     Err(Violation::AccessTypeOffPath)
                 };
             }
-            if visited.contains(&path.at) {
+            if !self.visited.insert(path.at) {
                 return Err(Violation::Cycle);
             }
-            limits::TYPE_DEPTH.check(visited.len()).map_err(|_| Violation::TooDeep)?;
-            visited.push(path.at);
+            limits::CHAIN.check(self.visited.len()).map_err(|_| Violation::TooDeep)?;
 
             let is_scalar = self.is_root_or_scalar(view, path.at);
             match operands.len() {
@@ -389,7 +390,7 @@ fn scalar_parent(view: View<'_>, operands: Operands<'_>) -> Option<MetadataId> {
 
 /// The optimiser follows a new-format type's parents, and aborts on a cycle.
 fn check_parents(view: View<'_>, mut ty: MetadataId) -> Verdict {
-    for _ in 0..limits::TYPE_DEPTH.most {
+    for _ in 0..limits::CHAIN.most {
         match view.tuple(ty) {
             Some([parent, _, _, ..]) if let Some((parent, _)) = node(view, *parent) => ty = parent,
             Some(&[_, Some(parent), ..]) if view.tuple(parent).is_some() => ty = parent,
