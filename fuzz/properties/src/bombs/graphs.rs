@@ -21,7 +21,7 @@ bombs! {
     deep_metadata,
     cyclic_metadata,
     doubling_metadata,
-    deep_tbaa => "too deeply",
+    deep_tbaa,
     deep_scopes,
     long_chain_of_blocks,
 }
