@@ -37,7 +37,7 @@ pub use check::check;
 pub use error::{Error, Result};
 pub use options::{OptionInfo, Options};
 pub use patterns::Patterns;
-pub use pipeline::Pipeline;
+pub use pipeline::{Pipeline, run_pass};
 pub use registry::{PassInfo, Registry};
 pub use report::{Change, PassReport, Place, Report};
 pub use side_effects::allow_side_effects;

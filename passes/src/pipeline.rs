@@ -40,19 +40,23 @@ impl Pipeline {
         let mut watch = self.verifies_each.then(|| Watch::start(file)).transpose()?;
         let run = |pass: &dyn Pass| {
             let mut report = PassReport::new(pass.name());
-            let editable = file.modules().iter().try_for_each(Module::require_editable);
-            match editable.map_err(Error::from).and_then(|()| pass.run_on_file(file, &mut report)) {
-                Ok(()) => watch
-                    .as_mut()
-                    .map_or(Ok(()), |watch| watch.after_pass(file, &mut report))
-                    .map(|()| report),
-                Err(cause) => Err(Error::InPass { pass: report.pass, cause: Box::new(cause) }),
+            run_pass(pass, file, &mut report)?;
+            if let Some(watch) = &mut watch {
+                watch.after_pass(file, &mut report)?;
             }
+            Ok(report)
         };
         let passes = self.passes().map(run).collect::<Result<_>>()?;
         watch.map_or(Ok(()), Watch::finish)?;
         Ok(Report { passes })
     }
+}
+
+/// Runs one pass over a file, which must be editable. An error names the pass.
+pub fn run_pass(pass: &dyn Pass, file: &mut Bitcode, report: &mut PassReport) -> Result<()> {
+    let editable = file.modules().iter().try_for_each(Module::require_editable);
+    let outcome = editable.map_err(Error::from).and_then(|()| pass.run_on_file(file, report));
+    outcome.map_err(|cause| cause.in_pass(pass.name()))
 }
 
 impl FromStr for Pipeline {

@@ -2,7 +2,6 @@
 
 use super::{Document, Member};
 use crate::Result;
-use crate::bitcode::Module;
 use crate::container::{ContainerKind, Edits, Leaf};
 use crate::error::InFile;
 use crate::passes::symbols::FollowRenames;
@@ -85,13 +84,7 @@ impl Member {
     fn run(&mut self, pass: &dyn Pass, report: &mut PassReport) -> Result<()> {
         let known = report.changes.len();
         for file in &mut self.bitcode {
-            let editable = file
-                .modules()
-                .iter()
-                .try_for_each(Module::require_editable)
-                .map_err(passes::Error::from);
-            let outcome = editable.and_then(|()| pass.run_on_file(file, report));
-            outcome.map_err(|cause| cause.in_pass(pass.name())).in_file(&self.path)?;
+            passes::run_pass(pass, file, report).in_file(&self.path)?;
         }
         if self.is_native()
             && matches!(pass.reach(), Reach::Behaviour)
