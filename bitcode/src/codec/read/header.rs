@@ -153,6 +153,7 @@ impl Contents {
                     return Err(Error::unsupported("a global that follows the module's constants"));
                 }
                 let id = self.globals.push(decode_global(decoder)?);
+                decoder.check_values()?;
                 if !decoder.remaining().is_empty() {
                     self.globals.unknown_operands.extend(id, decoder.remaining().iter().copied());
                 }
