@@ -18,6 +18,12 @@ pub(crate) fn bitcode(input: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     }
 }
 
+/// For a target whose depths only valid modules reach.
+pub(crate) fn mostly_valid(input: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
+    let valid = rng.bool().then(|| ir(&Mutator::valid(), input, rng)).flatten();
+    valid.or_else(|| bitcode(input, rng))
+}
+
 fn ir(mutator: &Mutator, input: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     let parent = Specimen::new(input.to_vec()).ok()?;
     Some(mutator.mutate(&parent, &parent, rng.u64(..)).ok()?.bytes.into())

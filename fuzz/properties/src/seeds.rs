@@ -28,6 +28,15 @@ pub(crate) fn bitcode() -> Vec<Seed> {
     fixtures.iter().filter_map(stripped).chain(fixtures.clone()).collect()
 }
 
+/// The bitcode seeds that the native engine takes, since it refuses a module as a whole.
+pub(crate) fn compilable() -> Vec<Seed> {
+    let compiles = |seed: &Seed| {
+        let file = Bitcode::parse(seed.bytes.clone()).expect("a fixture is sound");
+        bitsmith_native::compile(&file.modules()[0], Default::default()).is_ok()
+    };
+    bitcode().into_iter().filter(compiles).collect()
+}
+
 pub(crate) fn containers() -> Vec<Seed> {
     files("container/tests/fixtures", &["a", "o", "so"])
 }

@@ -59,3 +59,8 @@ fn text() {
 fn mutator() {
     campaign(targets::MUTATOR);
 }
+
+#[test]
+fn native() {
+    campaign(targets::NATIVE);
+}

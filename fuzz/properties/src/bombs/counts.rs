@@ -14,6 +14,7 @@ bombs! {
     huge_block_count => "more blocks than",
     huge_string_count => "more strings than",
     huge_value_number => "never defined",
+    initializer_beyond_every_id => "never defined",
     huge_metadata_number => "never defined",
     huge_number_of_a_named_value => "a name for something",
     huge_number_of_a_kind,
@@ -86,6 +87,12 @@ fn huge_block_count() -> Vec<u8> {
 fn huge_value_number() -> Vec<u8> {
     let distance = (HUGE as u32).wrapping_neg().into();
     procedure(1, vec![record(function::RETURN, &[distance, I32])])
+}
+
+fn initializer_beyond_every_id() -> Vec<u8> {
+    let mut sketch = Sketch::new();
+    sketch.variable(I32, HUGE + 200);
+    sketch.into_bytes()
 }
 
 fn huge_number_of_a_named_value() -> Vec<u8> {

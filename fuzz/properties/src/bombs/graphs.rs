@@ -116,7 +116,7 @@ fn cycle_of_aliases() -> Vec<u8> {
     aliases(PAST_THE_LIMIT)
 }
 
-/// That many nodes, of which the last is listed and describes a loop. `operands` gets the one before.
+/// That many nodes. The last is listed and describes a loop. `operands` gets the one before.
 fn nested_nodes(levels: u64, operands: fn(u64) -> Vec<u64>) -> Vec<u8> {
     let mut sketch = Sketch::new();
     (0..levels).for_each(|previous| _ = sketch.node(metadata::NODE, &operands(previous)));

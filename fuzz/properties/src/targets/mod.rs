@@ -4,6 +4,7 @@ mod bitstream;
 mod containers;
 mod modules;
 mod mutator;
+mod native;
 mod pipelines;
 mod text;
 
@@ -13,7 +14,7 @@ use bitsmith_bitcode::verify::Finding;
 use crate::{Outcome, Target, mutation, seeds};
 
 /// Every target.
-pub const TARGETS: [Target; 6] = [BITSTREAM, MODULES, PIPELINES, CONTAINERS, TEXT, MUTATOR];
+pub const TARGETS: [Target; 7] = [BITSTREAM, MODULES, PIPELINES, CONTAINERS, TEXT, MUTATOR, NATIVE];
 
 /// Records that can be read are the same after they are written or copied.
 pub const BITSTREAM: Target = Target {
@@ -29,8 +30,16 @@ pub const MODULES: Target = over_bitcode("modules", modules::check);
 /// A valid module is valid after any pipeline, and a repaired one needs no repair.
 pub const PIPELINES: Target = over_bitcode("pipelines", pipelines::check);
 
-/// A mutant of a valid module is valid, and of the same release.
+/// What the mutator and the reducer make of a valid module is valid, and of the same release.
 pub const MUTATOR: Target = over_bitcode("mutator", mutator::check);
+
+/// A module is refused, or compiled to a sound object.
+pub const NATIVE: Target = Target {
+    name: "native",
+    check: native::check,
+    seeds: seeds::compilable,
+    mutate: mutation::mostly_valid,
+};
 
 /// An edited container has the same members and the expected symbols, for us and for goblin.
 pub const CONTAINERS: Target = Target {

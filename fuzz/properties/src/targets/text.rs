@@ -63,7 +63,7 @@ fn response_file(text: &[u8]) -> Outcome {
     Ok(())
 }
 
-/// A pointer has room for its bits and keeps its alignment, and saying it all twice changes nothing.
+/// A pointer has room for its bits and keeps its alignment, and saying all twice changes nothing.
 fn data_layout(text: &[u8]) -> Outcome {
     let layout = DataLayout::parse(text);
     let pointer = layout.pointer(layout.program_address_space);

@@ -1,0 +1,3 @@
+#![no_main]
+
+bitsmith_fuzz::fuzz!(NATIVE);
