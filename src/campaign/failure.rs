@@ -1,6 +1,7 @@
 //! Telling a crash from a refusal, and one crash from another.
 
 use serde::Serialize;
+use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
 use super::{Ending, Run, Target};
 
@@ -19,6 +20,9 @@ const CAUGHT_CRASH: &str = "PLEASE submit a bug report";
 /// Parts of the names of functions that only report a crash.
 const REPORTERS: &[&str] =
     &["PrintStackTrace", "SignalHandler", "libc.so", "libpthread", "__restore_rt"];
+/// A shell whose command dies by a signal exits with this plus the signal's number.
+const SHELL_SIGNAL_BASE: i32 = 128;
+const CRASH_SIGNALS: [i32; 6] = [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP];
 const FRAMES_IN_SIGNATURE: usize = 3;
 const LONGEST_DETAIL: usize = 200;
 
@@ -51,6 +55,7 @@ impl Failure {
             }
             Ending::Signalled(_) => {}
             Ending::Exited(status) if target.crash_statuses.contains(&status) => {}
+            Ending::Exited(status) if CRASH_SIGNALS.contains(&(status - SHELL_SIGNAL_BASE)) => {}
             Ending::Exited(1..) if cause(&text).is_some() || text.contains(CAUGHT_CRASH) => {}
             Ending::Exited(_) | Ending::Stopped => return None,
         }
@@ -156,6 +161,13 @@ mod tests {
     }
 
     #[test]
+    fn a_shell_passes_a_crash_on() {
+        let found = signature(Ending::Exited(139), "Segmentation fault\n").unwrap();
+        assert_eq!(found, "exit status 139: Segmentation fault");
+        assert_eq!(signature(Ending::Exited(255), ""), None);
+    }
+
+    #[test]
     fn a_message_loses_what_comes_from_the_input() {
         let stderr = "LLVM ERROR: Cannot select: 0x55d1: i128 = bswap t7\n  t7: i128 = add\n";
         let found = signature(Ending::Signalled(6), stderr).unwrap();
@@ -171,9 +183,12 @@ mod tests {
 
     #[test]
     fn a_stack_starts_below_the_signal_handler() {
-        let stderr = " #0 0x00007f01 llvm::sys::PrintStackTrace(llvm::raw_ostream&) (/l/libLLVM.so+0x10)\n \
-             #1 0x00007f02 (/l/libLLVM.so+0x20)\n #2 0x00007f03 (/l/libc.so.6+0x30)\n \
-             #3 0x00007f04 (/l/libLLVM.so+0x40)\n #4 0x00007f05 llvm::fold(int) (/l/libLLVM.so+0x50)\n";
+        let stderr = "
+ #0 0x00007f01 llvm::sys::PrintStackTrace(llvm::raw_ostream&) (/l/libLLVM.so+0x10)
+ #1 0x00007f02 (/l/libLLVM.so+0x20)
+ #2 0x00007f03 (/l/libc.so.6+0x30)
+ #3 0x00007f04 (/l/libLLVM.so+0x40)
+ #4 0x00007f05 llvm::fold(int) (/l/libLLVM.so+0x50)";
         let found = signature(Ending::Signalled(11), stderr).unwrap();
         assert_eq!(found, "SIGSEGV: libLLVM.so+0x40 < llvm::fold");
     }

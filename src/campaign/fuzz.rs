@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Ending, Failure, Reduction, Result, Run, Stop, Target};
+use super::{Ending, Failure, Reduction, Result, Run, Stop, Target, lock};
 use crate::error::InFile;
 use crate::mutate::{Bytes, Mutant, Mutator, Specimen};
 use crate::{Cause, files, write_files};
@@ -164,8 +164,4 @@ impl Campaign<'_> {
     fn folder_of(&self, failure: &Failure) -> PathBuf {
         self.folder.join(failure.name())
     }
-}
-
-fn lock(tally: &Mutex<Tally>) -> MutexGuard<'_, Tally> {
-    tally.lock().unwrap_or_else(PoisonError::into_inner)
 }

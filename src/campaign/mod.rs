@@ -7,8 +7,8 @@ mod reduction;
 mod target;
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use failure::{Failure, FailureKind};
@@ -65,4 +65,8 @@ impl Stop {
     pub fn is_due(&self) -> bool {
         self.is_requested() || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
     }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

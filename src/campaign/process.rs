@@ -1,24 +1,26 @@
 //! Running one process to its end or its time limit, and leaving none of its children behind.
 
+use std::collections::VecDeque;
 use std::fmt;
-use std::io::{self, Read};
+use std::io::{self, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::Stop;
+use super::{Stop, lock};
 
 /// How much of standard error is kept. A crash is reported last, so it is the end.
 const KEPT_OUTPUT: usize = 256 << 10;
 /// How soon a request to stop is noticed.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long to wait for the end of the output, which a daemon could hold open for ever.
-const OUTPUT_PATIENCE: Duration = Duration::from_secs(2);
+const OUTPUT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// What a command did.
 #[derive(Debug, Clone)]
@@ -60,7 +62,9 @@ pub(super) fn run(command: &mut Command, timeout: Duration, stop: &Stop) -> io::
     let mut child =
         command.stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0).spawn()?;
     let (group, pipe) = (Pid::from_child(&child), child.stderr.take());
-    let output = in_background(move || pipe.map(read_tail).unwrap_or_default());
+    let tail = Tail::default();
+    let mut sink = tail.clone();
+    let output_end = in_background(move || _ = pipe.map(|mut pipe| io::copy(&mut pipe, &mut sink)));
     // The child is not reaped yet, so that no other process can have its id when it is killed.
     let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
     let exit = in_background(move || _ = retry_on_intr(|| waitid(WaitId::Pid(group), options)));
@@ -71,10 +75,9 @@ pub(super) fn run(command: &mut Command, timeout: Duration, stop: &Stop) -> io::
     _ = child.kill();
     let status = child.wait()?;
     let own_ending = status.signal().map(Ending::Signalled).or(status.code().map(Ending::Exited));
-    Ok(Run {
-        ending: cut_short.or(own_ending).unwrap_or(Ending::Stopped),
-        stderr: output.recv_timeout(OUTPUT_PATIENCE).unwrap_or_default(),
-    })
+    _ = output_end.recv_timeout(OUTPUT_PATIENCE);
+    let stderr = std::mem::take(&mut *lock(&tail.0)).into();
+    Ok(Run { ending: cut_short.or(own_ending).unwrap_or(Ending::Stopped), stderr })
 }
 
 /// Gives the reason why the process must be killed, or `None` once it has ended by itself.
@@ -91,16 +94,30 @@ fn wait(exit: &Receiver<()>, timeout: Duration, stop: &Stop) -> Option<Ending> {
     None
 }
 
-fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
+/// The receiver learns when the work is done.
+fn in_background(work: impl FnOnce() + Send + 'static) -> Receiver<()> {
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || _ = sender.send(work()));
+    thread::spawn(move || {
+        work();
+        _ = sender.send(());
+    });
     receiver
 }
 
-fn read_tail(mut pipe: impl Read) -> Vec<u8> {
-    let mut tail = Vec::new();
-    while pipe.by_ref().take(KEPT_OUTPUT as u64).read_to_end(&mut tail).is_ok_and(|read| read > 0) {
-        tail.drain(..tail.len().saturating_sub(KEPT_OUTPUT));
+/// The end of what has been written so far, which all clones share.
+#[derive(Clone, Default)]
+struct Tail(Arc<Mutex<VecDeque<u8>>>);
+
+impl Write for Tail {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut kept = lock(&self.0);
+        kept.extend(bytes);
+        let excess = kept.len().saturating_sub(KEPT_OUTPUT);
+        kept.drain(..excess);
+        Ok(bytes.len())
     }
-    tail
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

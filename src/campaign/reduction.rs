@@ -32,14 +32,15 @@ impl Judge for Reduction<'_> {
     type Error = Error;
 
     fn judge(&self, candidate: &Bytes) -> Result<Verdict> {
-        if self.stop.is_due() {
-            return Ok(Verdict::Stop);
-        }
         Ok(match self.target.run(candidate, &self.stop)? {
             Run { ending: Ending::Stopped, .. } => Verdict::Stop,
             run if (self.is_interesting)(&run) => Verdict::Interesting,
             _ => Verdict::Boring,
         })
+    }
+
+    fn has_had_enough(&self) -> bool {
+        self.stop.is_due()
     }
 
     fn improved(&self, best: &Bytes, step: &str) -> Result<()> {

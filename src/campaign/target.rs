@@ -15,6 +15,7 @@ use crate::files;
 
 /// What stands for the path of the input, in arguments and in what a command prints.
 const PLACEHOLDER: &str = "{}";
+const SCRATCH_PREFIX: &str = "bitsmith-";
 
 /// A command that takes a module. It is run directly, never through a shell.
 #[derive(Debug, Clone)]
@@ -41,14 +42,17 @@ impl Target {
 
     /// The folder also takes what the command writes beside its input, as `llc` does.
     fn run_in_scratch_folder(&self, module: &[u8], stop: &Stop) -> io::Result<Run> {
-        let folder = tempfile::Builder::new().prefix("bitsmith-").tempdir()?;
+        let folder = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir()?;
         let path = folder.path().join("input.bc");
         fs::write(&path, module)?;
         let stdin = if self.takes_path() { Stdio::null() } else { File::open(&path)?.into() };
         let mut command = Command::new(&self.program);
         command.args(self.arguments_for(&path)).stdin(stdin);
         let run = process::run(&mut command, self.timeout, stop)?;
-        Ok(Run { stderr: run.stderr.replace(path.as_os_str().as_bytes(), PLACEHOLDER), ..run })
+        // A name that differs from run to run would give each crash a signature of its own.
+        let stderr = run.stderr.replace(path.as_os_str().as_bytes(), PLACEHOLDER);
+        let folder_name = folder.path().file_name().unwrap_or_default();
+        Ok(Run { stderr: stderr.replace(folder_name.as_bytes(), SCRATCH_PREFIX), ..run })
     }
 
     fn takes_path(&self) -> bool {

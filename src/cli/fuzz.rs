@@ -7,7 +7,9 @@ use anyhow::{Context as _, Result, ensure};
 use bitsmith::campaign::{Campaign, Finding, Tally};
 use clap::Args;
 
-use super::fuzzing::{CommandLine, Corpus, Mutation, seconds, status_line, stop_on_interrupt};
+use super::fuzzing::{
+    CommandLine, Corpus, Mutation, seconds, status_line, stop_on_interrupt, stop_on_termination,
+};
 use super::outcome::{Reported, warn};
 use super::shared::{Context, print, print_json};
 
@@ -67,7 +69,8 @@ impl Arguments {
             seed: self.mutation.seed,
             folder: &self.output,
         };
-        let (stop, status) = (stop_on_interrupt()?, status_line()?);
+        let (termination, stop) = (stop_on_termination()?, stop_on_interrupt()?);
+        let status = status_line()?;
         let mut tally =
             campaign.run(self.count.unwrap_or(u64::MAX), &stop.within(self.time), |tally| {
                 let rate = tally.runs as f64 / status.elapsed().as_secs_f64();
@@ -75,8 +78,9 @@ impl Arguments {
             })?;
 
         // The first interrupt ends the search, and a second the reductions.
-        let was_interrupted = stop.flag().swap(false, std::sync::atomic::Ordering::Relaxed);
-        for finding in tally.findings.values_mut().filter(|_| !self.no_reduce) {
+        let (was_interrupted, stop) = (stop.is_requested(), stop_on_interrupt()?);
+        let reduces = !self.no_reduce && !termination.is_requested();
+        for finding in tally.findings.values_mut().filter(|_| reduces) {
             let name = finding.failure.name();
             let on_gain =
                 |size, _: &str| status.set_message(format!("reducing {name}: {size} bytes"));

@@ -11,7 +11,7 @@ use bitsmith::mutate::{Mutator, Specimen};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use super::outcome::{Usage, warn};
 use super::shared::Context;
@@ -28,7 +28,8 @@ pub struct Mutation {
     strategies: Vec<String>,
 
     /// The most strategies that one mutant stacks
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=12))]
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=12))]
     steps: u8,
 
     /// Make well-framed files with one fault each, for testing readers
@@ -72,13 +73,31 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
 }
 
-/// Commands run in process groups of their own, so an interrupt must be passed on to them.
+/// Commands run in process groups of their own, so they would outlive us if a signal ended us.
 pub fn stop_on_interrupt() -> Result<Stop> {
+    let stop = stop_on_termination()?;
+    signal_hook::flag::register(SIGINT, stop.flag())?;
+    Ok(stop)
+}
+
+/// One that heeds only the signals that ask the whole process to end.
+pub fn stop_on_termination() -> Result<Stop> {
     let stop = Stop::default();
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGHUP, SIGQUIT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal)) {
         signal_hook::flag::register(signal, stop.flag())?;
     }
     Ok(stop)
+}
+
+/// Whether we were told to outlast a signal, as by `nohup`.
+#[expect(unsafe_code, reason = "no safe call reads what a signal does")]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only reads.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// A line of status, which only a terminal shows.

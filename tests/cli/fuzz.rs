@@ -58,3 +58,31 @@ fn a_refusal_is_a_crash_only_on_request() {
     report.shows(&["(3x): exit status 1"]);
     sandbox.run("fuzz in.bc -o out -- ./missing").fails(&["cannot run `./missing`"]);
 }
+
+#[test]
+fn the_scratch_folder_is_no_part_of_a_signature() {
+    let command = "sh -c 'echo cannot write ${0%.bc}.s >&2; kill -ABRT $$' {}";
+    Sandbox::with_fixture("typed-5")
+        .run(&format!("fuzz in.bc -o out --count 3 --no-reduce -- {command}"))
+        .fails(&[])
+        .shows(&["(3x): SIGABRT: cannot write"]);
+}
+
+#[test]
+fn a_signal_to_end_stops_the_command_and_skips_the_reductions() {
+    // It crashes once, and then sends the signal.
+    let script = "test -e ran || { : > ran; kill -SEGV $$; }; kill -TERM $PPID; exec sleep 600";
+    let sandbox = Sandbox::with_fixture("typed-5");
+    let report = sandbox.run(&format!("fuzz in.bc -o out -j 1 -- sh -c 'echo >> runs; {script}'"));
+    report.fails(&[]).shows(&["(1x): SIGSEGV", "input.bc"]);
+    assert_eq!(sandbox.text("runs").len(), 2);
+}
+
+#[test]
+fn nohup_is_heeded() {
+    let sandbox = Sandbox::with_fixture("typed-5");
+    let mut nohup = Command::new("nohup");
+    nohup.current_dir(sandbox.path(".")).arg(env!("CARGO_BIN_EXE_bitsmith"));
+    nohup.args("fuzz in.bc -o out -j 1 --count 2 -- sh -c".split(' ')).arg("kill -HUP $PPID");
+    Outcome::of(&mut nohup).succeeds().shows(&["2 runs"]);
+}

@@ -37,6 +37,12 @@ pub trait Judge: Sync {
     /// Judges a valid file. As many run at once as the current rayon pool has threads.
     fn judge(&self, candidate: &Bytes) -> Result<Verdict, Self::Error>;
 
+    /// Whether to end with the best candidate so far. Many candidates never come to a verdict,
+    /// so this is asked far more often.
+    fn has_had_enough(&self) -> bool {
+        false
+    }
+
     /// Learns of each new best candidate, and of the step that made it.
     fn improved(&self, _best: &Bytes, _step: &str) -> Result<(), Self::Error> {
         Ok(())
@@ -87,6 +93,9 @@ impl<J: Judge> Search<'_, J> {
         while length > 0 {
             let mut end = count;
             while end > 0 {
+                if self.judge.has_had_enough() {
+                    return Ok(Verdict::Stop);
+                }
                 let batch = self.next_batch(step, &mut end, length);
                 match self.first_interesting(batch)? {
                     Round::Stopped => return Ok(Verdict::Stop),
