@@ -208,6 +208,42 @@ fn edits_that_break_the_module_are_found() {
 }
 
 #[test]
+fn a_private_global_cannot_lead_a_comdat_up_to_llvm_9() {
+    for (release, is_refused) in [(9, true), (14, false)] {
+        let path =
+            format!("{}/bitcode/tests/fixtures/tour-{release}.bc", env!("CARGO_MANIFEST_DIR"));
+        let mut module = Bitcode::parse(fs::read(path).unwrap()).unwrap().modules()[0].clone();
+        let comdat = module.comdats().values().next().unwrap();
+        let leader = module.find_global(&comdat.name).unwrap();
+        module.global_mut(leader).linkage = Linkage::Private;
+        let findings = module.verify().unwrap();
+        match is_refused {
+            true => assert_finds(&findings, Topic::Globals, "private"),
+            false => assert_eq!(findings, []),
+        }
+    }
+}
+
+#[test]
+fn tbaa_past_the_limit_is_not_blamed_on_llvm() {
+    const DEPTH: usize = bitsmith::bitcode::limits::CHAIN.most + 2;
+    // How each format spells a scalar type, and how its tags end.
+    for (scalar, tag_end) in [("!\"t\", PARENT, i64 0", ""), ("PARENT, i64 4, !\"t\"", ", i64 4")] {
+        let mut source = format!(
+            "define void @f(ptr %p) {{ store i32 0, ptr %p, !tbaa !{{!{DEPTH}, !{DEPTH}, i64 0{tag_end}}}
+               ret void }}
+             !0 = !{{!\"root\"}}\n"
+        );
+        for level in 1..=DEPTH {
+            let operands = scalar.replace("PARENT", &format!("!{}", level - 1));
+            source += &format!("!{level} = !{{{operands}}}\n");
+        }
+        let findings = assemble(&source).modules()[0].verify().unwrap();
+        assert_finds(&findings, Topic::Tbaa, "too deeply to check; LLVM may accept it");
+    }
+}
+
+#[test]
 fn random_edits_never_make_the_verifier_panic() {
     let sample = assemble(PRINTED);
     let mut random = fastrand::Rng::with_seed(7);

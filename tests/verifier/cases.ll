@@ -128,6 +128,9 @@ declare ptr @resolve()
 @llvm.used = appending global [2 x ptr] [ptr @g, ptr null]
 @llvm.global_ctors = global [0 x { i32, ptr, ptr }] zeroinitializer
 
+;; noext-excludes-nothing
+declare noext i8 @a(i8 noext signext, i8 noext zeroext, float noext)
+
 ;; attributes
 ;! error attributes: `signext` and `zeroext` on parameter 0
 ;! error attributes: more than one parameter is `returned`
@@ -278,6 +281,15 @@ define void @b() !dbg !4 {
 !2 = !{i32 2, !"Debug Info Version", i32 3}
 !3 = distinct !DISubprogram(name: "a", unit: !0, spFlags: DISPFlagDefinition)
 !4 = distinct !DISubprogram(name: "b", unit: !0, spFlags: DISPFlagDefinition)
+
+;; location-in-a-declaration
+;! warning debug-info: the declaration of a subprogram
+define void @a() !dbg !1 {
+  ret void, !dbg !DILocation(line: 1, scope: !1)
+}
+!llvm.module.flags = !{!0}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = distinct !DISubprogram(name: "a", spFlags: 0)
 
 ;; repairs
 ;! warning repair: `repair` makes it undef

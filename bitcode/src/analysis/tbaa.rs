@@ -209,7 +209,7 @@ impl TbaaChecker {
         Ok(())
     }
 
-    /// Follows the fields at the offset from the base type, which must lead through the access type.
+    /// Follows the fields at the offset from the base type, which must lead to the access type.
     fn walk(&mut self, view: View<'_>, mut path: Path) -> Verdict {
         self.visited.clear();
         loop {
@@ -390,7 +390,9 @@ fn scalar_parent(view: View<'_>, operands: Operands<'_>) -> Option<MetadataId> {
 
 /// The optimiser follows a new-format type's parents, and aborts on a cycle.
 fn check_parents(view: View<'_>, mut ty: MetadataId) -> Verdict {
-    for _ in 0..limits::CHAIN.most {
+    let mut visited = HashSet::default();
+    while visited.insert(ty) {
+        limits::CHAIN.check(visited.len()).map_err(|_| Violation::TooDeep)?;
         match view.tuple(ty) {
             Some([parent, _, _, ..]) if let Some((parent, _)) = node(view, *parent) => ty = parent,
             Some(&[_, Some(parent), ..]) if view.tuple(parent).is_some() => ty = parent,

@@ -6,8 +6,7 @@ use super::body::BodyChecker;
 use super::checker::{Checker, Fault, Verdict, advise, fail, require};
 use super::types::{is_integer, is_pointer};
 use super::{Severity, Topic};
-use crate::analysis::tbaa::TbaaChecker;
-
+use crate::analysis::tbaa::{TbaaChecker, Violation};
 use crate::ir::*;
 
 /// The kinds of attachment that there are rules for.
@@ -106,6 +105,10 @@ impl BodyChecker<'_> {
             ),
         };
         verdict.map_err(|violation| {
+            let consequence = match violation {
+                Violation::TooDeep => "LLVM may accept it",
+                _ => consequence,
+            };
             Fault::new(
                 Severity::Warning,
                 format_args!("{violation}; {consequence}, and `repair` removes it"),

@@ -11,7 +11,9 @@ pub(super) struct KindSet(u128);
 /// A [`KindSet`] of constants of [`AttributeKind`].
 macro_rules! kinds {
     ($($kind:ident),* $(,)?) => {
-        const { $crate::verify::attribute_kinds::KindSet::new(&[$($crate::ir::AttributeKind::$kind),*]) }
+        const {
+            $crate::verify::attribute_kinds::KindSet::new(&[$($crate::ir::AttributeKind::$kind),*])
+        }
     };
 }
 pub(super) use kinds;
@@ -168,7 +170,7 @@ pub(super) const EXCLUSIVE_ON_VALUES: &[KindSet] = &[
     kinds![READ_NONE, READ_ONLY, WRITABLE],
     kinds![IN_ALLOCA, READ_ONLY],
     kinds![RETURNED, STRUCT_RETURN],
-    kinds![NO_EXT, SIGN_EXTEND, ZERO_EXTEND],
+    kinds![SIGN_EXTEND, ZERO_EXTEND],
 ];
 
 /// Sets from which a function can have at most one.

@@ -174,8 +174,9 @@ impl Checker<'_> {
     /// The kinds that a value of one type cannot have.
     fn unfit_for(&self, ty: TypeId, group: &AttributeGroup) -> KindSet {
         let (whole, scalar) = (&self[ty], self.scalar(ty));
-        let has_other_width = group.attributes.iter().any(|attribute| {
-            matches!(attribute, Attribute::Range(_, range) if *scalar != Type::Integer { bits: range.bits })
+        let has_other_width = group.attributes.iter().any(|attribute| match attribute {
+            Attribute::Range(_, range) => *scalar != Type::Integer { bits: range.bits },
+            _ => false,
         });
         let may_hold_floats =
             scalar.is_float() || whole.fields().is_some() || matches!(whole, Type::Array { .. });

@@ -106,7 +106,7 @@ impl BodyChecker<'_> {
             "the call passes {given} arguments, but its type takes {taken}"
         );
         for (&argument, &parameter) in call.arguments.iter().zip(parameters) {
-            // Asking for the type of metadata costs a look-up, and debug intrinsics pass much of it.
+            // The type of metadata costs a look-up, and debug intrinsics pass much of it.
             if !matches!((argument, &self[parameter]), (Value::Metadata(_), Type::Metadata)) {
                 self.expect_type("an argument", argument, parameter)?;
             }
@@ -241,10 +241,9 @@ impl BodyChecker<'_> {
             );
         }
         for (index, argument) in arguments_with(Kind::IN_ALLOCA) {
-            require!(
-                !matches!(self.definition(argument), Some(Op::Alloca { options, .. }) if !options.in_alloca),
-                "argument {index} must be allocated with `inalloca`"
-            );
+            if let Some(Op::Alloca { options, .. }) = self.definition(argument) {
+                require!(options.in_alloca, "argument {index} must be allocated with `inalloca`");
+            }
         }
         Ok(())
     }
@@ -266,9 +265,10 @@ impl BodyChecker<'_> {
                 Slot::Parameter(index),
                 Kind::SWIFT_ERROR,
             ),
-            _ => {
-                matches!(self.definition(value), Some(Op::Alloca { options, .. }) if options.swift_error)
+            _ if let Some(Op::Alloca { options, .. }) = self.definition(value) => {
+                options.swift_error
             }
+            _ => false,
         }
     }
 
@@ -308,7 +308,8 @@ impl BodyChecker<'_> {
     fn check_tail_position(&self, call: InstructionId) -> Verdict {
         let (mut result, mut next) = (Value::from(call), self.body.next(call));
         if let Some(cast) = next
-            && matches!(self.body[cast].op, Op::Cast { op: CastOp::Bitcast, operand, .. } if operand == result)
+            && let Op::Cast { op: CastOp::Bitcast, operand, .. } = self.body[cast].op
+            && operand == result
         {
             (result, next) = (cast.into(), self.body.next(cast));
         }

@@ -140,8 +140,9 @@ impl BodyChecker<'_> {
             attachments.filter(|found| self.meaning(found.kind) == Meaning::Debug).count() == 1,
             "a function can have only one `!dbg`"
         );
+        let is_fit = |own| is_distinct(own) || !self.release.is_from(4);
         advise!(
-            matches!(&self[subprogram], Metadata::Subprogram(own) if is_distinct(own) || !self.release.is_from(4)),
+            matches!(&self[subprogram], Metadata::Subprogram(own) if is_fit(own)),
             "the `!dbg` of a definition must be a distinct subprogram"
         );
         Ok(())
@@ -153,6 +154,11 @@ impl BodyChecker<'_> {
         advise!(
             matches!(self[location.scope], Subprogram(_) | LexicalBlock(_) | LexicalBlockFile(_)),
             "the scope of a location must be a subprogram or a lexical block"
+        );
+        advise!(
+            !matches!(&self[location.scope], Subprogram(own) if !is_definition(own))
+                || !self.release.is_from(5),
+            "the scope of a location cannot be the declaration of a subprogram"
         );
         advise!(
             location.inlined_at.is_none_or(|id| matches!(self[id], Metadata::Location(_))),
@@ -272,7 +278,8 @@ impl BodyChecker<'_> {
         let outermost = |scope: Option<_>| self.outermost(scope?);
         advise!(
             own == scope || outermost(own) == outermost(scope),
-            "the variable and the location lie in different subprograms, so LLVM drops all debug info"
+            "the variable and the location lie in different subprograms, \
+             so LLVM drops all debug info"
         );
         Ok(())
     }
@@ -280,8 +287,10 @@ impl BodyChecker<'_> {
 
 /// LLVM's reader makes every definition distinct.
 fn is_distinct(subprogram: &DiSubprogram) -> bool {
+    subprogram.shape.is_distinct() || is_definition(subprogram)
+}
+
+fn is_definition(subprogram: &DiSubprogram) -> bool {
     const DEFINITION: u32 = 1 << 3;
-    subprogram.shape.is_distinct()
-        || subprogram.is_definition
-        || subprogram.subprogram_flags & DEFINITION != 0
+    subprogram.is_definition || subprogram.subprogram_flags & DEFINITION != 0
 }

@@ -114,7 +114,8 @@ impl Checker<'_> {
         );
         require!(
             !self.release.is_before(13) || on_failure as u8 <= on_success as u8,
-            "before LLVM 13, a failed `cmpxchg` cannot be ordered more strongly than a successful one"
+            "before LLVM 13, a failed `cmpxchg` cannot be ordered more strongly \
+             than a successful one"
         );
         Ok(())
     }

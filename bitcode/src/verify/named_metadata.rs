@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::Topic;
 use super::checker::{Checker, Verdict, advise, fail, require};
 use crate::Name;
-use crate::analysis::tbaa::TbaaChecker;
+use crate::analysis::tbaa::{TbaaChecker, Violation};
 use crate::ir::*;
 
 /// How the linker merges the values that two modules give to one flag.
@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
     /// The reader strips no tag here, so the verifier meets the invalid ones.
     fn check_errno_tag(&self, tag: MetadataId, tbaa: &mut TbaaChecker) -> Verdict {
         let Err(violation) = tbaa.check_tag(**self, Some(tag)) else { return Ok(()) };
-        advise!(!self.release.is_before(22), "{violation}");
+        advise!(!self.release.is_before(22) && violation != Violation::TooDeep, "{violation}");
         fail!("{violation}")
     }
 }
