@@ -4,7 +4,7 @@ use crate::{Edits, Error, Kind, Object};
 use bytes::Bytes;
 use std::sync::OnceLock;
 
-/// A file that is not itself a container. Leaves are independent, so they can be edited in parallel.
+/// A file that is not itself a container. Leaves can be edited in parallel.
 #[derive(Clone, Debug)]
 pub struct Leaf {
     path: String,
@@ -53,7 +53,8 @@ impl Leaf {
     }
 
     /// The name in the enclosing container: a member's name, a slice's architecture, or the name
-    /// given to [`Container::open`](crate::Container::open). It is neither unique nor safe as a path.
+    /// given to [`Container::open`](crate::Container::open). It is neither unique nor safe as a
+    /// path.
     pub fn name(&self) -> &[u8] {
         &self.name
     }

@@ -29,8 +29,10 @@
 //!     false => SymbolEdit::default(),
 //! };
 //! let edits = Edits { symbols: Some(&prefix), ..Edits::default() };
-//! for leaf in library.leaves_mut().iter_mut().filter(|leaf| matches!(leaf.kind(), Kind::Object(_))) {
-//!     leaf.edit(&edits)?;
+//! for leaf in library.leaves_mut() {
+//!     if let Kind::Object(_) = leaf.kind() {
+//!         leaf.edit(&edits)?;
+//!     }
 //! }
 //!
 //! let mut output = Vec::new();

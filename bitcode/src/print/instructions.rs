@@ -106,36 +106,12 @@ impl Printer<'_> {
                 indices.iter().try_for_each(|index| write!(out, ", {}", typed(index)))
             }
             Op::Load { ty: loaded, pointer, align, volatile, atomic } => {
-                write!(
-                    out,
-                    "{name}{}{}",
-                    word(atomic.is_some(), " atomic"),
-                    word(*volatile, " volatile")
-                )?;
-                write!(
-                    out,
-                    " {}, {}{}{}",
-                    ty(loaded),
-                    typed(pointer),
-                    self.ordered(*atomic),
-                    aligned(*align)
-                )
+                write!(out, "{name}{} {}", transfer_keywords(*atomic, *volatile), ty(loaded))?;
+                write!(out, ", {}{}{}", typed(pointer), self.ordered(*atomic), aligned(*align))
             }
             Op::Store { value, pointer, align, volatile, atomic } => {
-                write!(
-                    out,
-                    "{name}{}{}",
-                    word(atomic.is_some(), " atomic"),
-                    word(*volatile, " volatile")
-                )?;
-                write!(
-                    out,
-                    " {}, {}{}{}",
-                    typed(value),
-                    typed(pointer),
-                    self.ordered(*atomic),
-                    aligned(*align)
-                )
+                write!(out, "{name}{} {}", transfer_keywords(*atomic, *volatile), typed(value))?;
+                write!(out, ", {}{}{}", typed(pointer), self.ordered(*atomic), aligned(*align))
             }
             Op::Fence { atomic } => write!(out, "{name}{}", self.ordered(Some(*atomic))),
             Op::CompareExchange {
@@ -335,6 +311,11 @@ pub(super) fn gep_keywords(flags: GepFlags) -> impl Display {
     };
     let unsigned = word(flags.contains(GepFlags::NO_UNSIGNED_WRAP), " nuw");
     fmt::from_fn(move |out| write!(out, "{signed}{unsigned}"))
+}
+
+fn transfer_keywords(atomic: Option<Atomic>, volatile: bool) -> impl Display {
+    let (atomic, volatile) = (word(atomic.is_some(), " atomic"), word(volatile, " volatile"));
+    fmt::from_fn(move |out| write!(out, "{atomic}{volatile}"))
 }
 
 fn aligned(align: Option<Align>) -> impl Display {

@@ -1,4 +1,4 @@
-//! Tests through the public API. goblin reads what we write, so that no fault can cancel itself out.
+//! Tests through the public API. goblin reads what we write, so that no fault cancels itself out.
 
 mod archives;
 mod damage;

@@ -23,7 +23,7 @@ unsafe extern "C" fn LLVMFuzzerCustomMutator(
     max_size: usize,
     seed: c_uint,
 ) -> usize {
-    // SAFETY: the engine vouches for the buffer. The mutant is a copy, made before it is written to.
+    // SAFETY: the engine vouches for the buffer. The mutant is made before it is written to.
     unsafe {
         let input = borrow(data, size);
         deliver(SESSION.with_borrow_mut(|own| own.mutate(input, &[], max_size, seed.into())), data)
@@ -44,7 +44,7 @@ unsafe extern "C" fn LLVMFuzzerCustomCrossOver(
     max_size: usize,
     seed: c_uint,
 ) -> usize {
-    // SAFETY: the engine vouches for the buffers. The mutant is a copy, made before `out` is written to.
+    // SAFETY: the engine vouches for the buffers. The mutant is made before `out` is written to.
     unsafe {
         let (first, second) = (borrow(first, first_size), borrow(second, second_size));
         deliver(SESSION.with_borrow_mut(|own| own.cross(first, second, max_size, seed.into())), out)

@@ -95,8 +95,8 @@ fn plain_return(editor: &mut FunctionEditor<'_>) -> Outcome<Op> {
 
 fn remove_empty_phis(editor: &mut FunctionEditor<'_>) -> Outcome {
     let body = editor.body();
-    let is_empty = |&id: &InstructionId| matches!(&body[id].op, Op::Phi { incoming, .. } if incoming.is_empty());
-    let phis = Vec::from_iter(body.instructions().filter(is_empty));
+    let is_empty = |op: &Op| matches!(op, Op::Phi { incoming, .. } if incoming.is_empty());
+    let phis = Vec::from_iter(body.instructions().filter(|&id| is_empty(&body[id].op)));
     if !phis.is_empty() {
         detach(editor, &phis)?;
         editor.remove(&phis);

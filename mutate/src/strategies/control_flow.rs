@@ -100,7 +100,7 @@ pub(super) fn insert_branch(site: &mut Site<'_, '_>) -> Outcome {
     site.sink(&gap, phi)
 }
 
-/// A few different integers, close together or far apart, as code generators treat each differently.
+/// A few different integers, close together or far apart, which code generators tell apart.
 fn case_values(site: &mut Site<'_, '_>, ty: TypeId) -> Vec<Value> {
     const MOST_CASES: i64 = 6;
     let bits = site.types[ty].primitive_bits().unwrap_or(1);

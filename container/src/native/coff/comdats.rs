@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use object::{LittleEndian as LE, pe};
 
-/// MinGW names a comdat's sections `.text$name` and so on, and its linker matches them by that name.
+/// MinGW names a comdat's sections `.text$name` and so on, and its linker matches them by name.
 const MINGW_SECTIONS: [&[u8]; 8] = [
     b".text",
     b".data",

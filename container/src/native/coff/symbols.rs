@@ -18,7 +18,7 @@ impl<'a> File<'a> {
     fn describe(&self, index: usize, symbol: &CoffSymbol<'a>) -> Symbol<'a> {
         let name = symbol.name.clone();
         if let Aux::Weak { default, search } = symbol.aux {
-            // Compilers spell a weak reference as an alias of null, which nm takes for a definition.
+            // A weak reference is spelled as an alias of null, which nm takes for a definition.
             let is_alias = search == pe::IMAGE_WEAK_EXTERN_SEARCH_ALIAS;
             let default = &self.symbols[default as usize];
             let is_null = default.section_number == pe::IMAGE_SYM_ABSOLUTE && default.value == 0;

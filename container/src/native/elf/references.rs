@@ -41,7 +41,8 @@ impl File<'_> {
                 return Ok(None);
             }
             other => Err(refused!(
-                "cannot renumber symbols, because `{}` refers to them and its type {:#x} is unknown",
+                "cannot renumber symbols, because `{}` refers to them \
+                 and its type {:#x} is unknown",
                 section.name.as_bstr(),
                 other.0
             )),

@@ -184,7 +184,7 @@ impl<'a> File<'a> {
         Ok(())
     }
 
-    /// Drops what was removed, sorts the symbols as `LC_DYSYMTAB` requires, and updates every index.
+    /// Drops what was removed, sorts the symbols as `LC_DYSYMTAB` requires, and updates indexes.
     fn renumber(&mut self) -> Result<()> {
         let kept = (0..self.sections.len()).filter(|&index| !self.sections[index].removed);
         let sections = Renumbering::new("section", self.sections.len(), kept);
