@@ -93,6 +93,7 @@ fn edit_module(
 
     Fates::new(symbols, &names, plan, member, mangling).update_mentions(module)?;
     super::comdats::edit(module, symbols, &names, plan, mangling)?;
+    let mut has_weak_alias = false;
     for symbol in symbols.iter().filter(|symbol| symbol.edit != SymbolEdit::default()) {
         let Some(id) = symbol.global else { continue };
         let global = module.global_mut(id);
@@ -100,6 +101,11 @@ fn edit_module(
             global.set_name(name);
         }
         rebind(global, &symbol.edit);
+        has_weak_alias |= matches!(global.kind, GlobalKind::Alias(_))
+            && symbol.edit.binding == Some(Binding::Weak);
+    }
+    if has_weak_alias {
+        super::weak_aliases::bypass(module)?;
     }
     for (merged, &(_, kept)) in merge_globals(module, &merges)?.iter().zip(&merges) {
         // A link fails on a strong reference, whatever weak ones there are.

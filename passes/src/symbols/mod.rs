@@ -10,6 +10,7 @@ mod inventory;
 mod mentions;
 mod merge;
 mod plan;
+mod weak_aliases;
 
 pub(crate) use apply::rename_globals;
 pub use follow::FollowRenames;
