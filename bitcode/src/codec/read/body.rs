@@ -287,6 +287,7 @@ fn read_name(decoder: &mut Decoder<'_>, names: &mut LocalNames) -> Result<()> {
     let name = decoder.remaining().iter().map(|&byte| byte as u8);
     match subject {
         Value::Block(block) => names.blocks.set(block, name),
+        Value::Argument(index) if name.len() == 0 => _ = names.arguments.remove(&index),
         Value::Argument(index) => {
             _ = names.arguments.insert(index, name.collect::<Vec<_>>().into())
         }
