@@ -1,5 +1,8 @@
 //! A short, seeded campaign for each target, which needs no fuzzing engine.
 
+use bitsmith_bitcode::Bitcode;
+use bitsmith_bitcode::codes::block;
+use bitsmith_properties::tree::Tree;
 use bitsmith_properties::{Target, targets};
 use fastrand::Rng;
 
@@ -63,4 +66,16 @@ fn mutator() {
 #[test]
 fn native() {
     campaign(targets::NATIVE);
+}
+
+#[test]
+fn an_empty_name_is_no_name() {
+    let seeds = (targets::MODULES.seeds)();
+    let seed = seeds.iter().find(|seed| seed.name == "instructions-22.bc").unwrap();
+    let mut tree = Tree::of(&Bitcode::parse(seed.bytes.clone()).unwrap());
+    let bodies = tree.at(&[block::MODULE]).blocks().filter(|inner| inner.id == block::FUNCTION);
+    for names in bodies.filter_map(|body| body.block(block::VALUE_NAMES)) {
+        names.records().for_each(|name| name.operands.truncate(1));
+    }
+    (targets::MODULES.check)(&tree.into_bytes()).unwrap();
 }

@@ -105,6 +105,10 @@ fn exports_by_goblin(object: &[u8]) -> Option<Names> {
         }
         Object::COFF(file) => {
             for (_, _, symbol) in file.symbols?.iter() {
+                // goblin's arithmetic overflows on a name that lies in the length of the strings.
+                if let [0, _, _, _, 0..4, 0, 0, 0] = symbol.name {
+                    return None;
+                }
                 let is_defined = symbol.section_number != 0 || symbol.value != 0;
                 if symbol.storage_class == pe::symbol::IMAGE_SYM_CLASS_EXTERNAL && is_defined {
                     names.push(symbol.name(file.strings.as_ref()?).ok()?.into());
