@@ -62,7 +62,8 @@ impl Directive {
     }
 
     fn symbol(&self, spelled: &[u8], global_prefix: &[u8]) -> Vec<u8> {
-        [self.prefix(spelled, global_prefix), spelled].concat()
+        let name = spelled.replace("\"", "");
+        [self.prefix(&name, global_prefix), &name].concat()
     }
 }
 
@@ -142,6 +143,10 @@ pub fn rewrite<'a>(
             };
             out.extend(&text[copied..replaced.start]);
             out.extend(new);
+            if replaced == name {
+                // A quote inside the old name may pair with one outside it.
+                out.extend(text[name.clone()].iter().filter(|&&byte| byte == b'"'));
+            }
             copied = replaced.end;
         }
     }
@@ -176,6 +181,7 @@ mod tests {
                 r#"-aligncomm:"f",4 -exclude-symbols:g,f"#,
                 r#"-aligncomm:"new",4 -exclude-symbols:g,new"#,
             ),
+            (r#"/include:_"f" /include:"_"f"#, r#"/include:_new"" /include:"_new""#),
             ("/EXPORT:gone,DATA /INCLUDE:g", " /INCLUDE:g"),
         ] {
             assert_eq!(rewritten(before, "").unwrap(), after);

@@ -211,6 +211,11 @@ mod tests {
     }
 
     #[test]
+    fn punctuation_is_no_versioned_name() {
+        assert_eq!(Assembly::of_module(b".symver fun, *fun@V1", X86).mentions().len(), 1);
+    }
+
+    #[test]
     fn doubt_is_refused() {
         for (triple, text, old) in [
             (ARM, "mrs x0, nzcv", "nzcv"),

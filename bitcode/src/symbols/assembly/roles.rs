@@ -309,7 +309,9 @@ impl<'a> Reader<'a> {
         self.words(original, &Role::Described);
         let end =
             rest.iter().skip(1).take_while(|token| token.kind != Kind::Punctuation(b',')).last();
-        if let ([original], [_, name, ..], Some(end)) = (original, rest, end) {
+        if let ([original], [_, name, ..], Some(end)) = (original, rest, end)
+            && matches!(name.kind, Kind::Word | Kind::Quoted)
+        {
             let versioned = &self.assembly.text[name.range.start..end.range.end];
             self.mention(name, Role::VersionOf { original: self.name(original), versioned });
         }
