@@ -39,6 +39,14 @@ fn field<const N: usize>(text: &[u8]) -> Result<[u8; N]> {
     Ok(field)
 }
 
+/// Refuses a name that holds a byte at which a reader would end it.
+fn check_name(name: &[u8], terminators: &[u8]) -> Result<()> {
+    match name.find_byteset(terminators) {
+        Some(_) => Err(refused!("{:?} cannot be the name of a member", name.as_bstr())),
+        None => Ok(()),
+    }
+}
+
 /// A header whose name field is `name` as it stands.
 pub(super) fn plain(name: &[u8], stamp: Stamp, size: u64) -> Result<Vec<u8>> {
     let Stamp { date, uid, gid, mode } = stamp;
@@ -49,6 +57,7 @@ pub(super) fn plain(name: &[u8], stamp: Stamp, size: u64) -> Result<Vec<u8>> {
 
 /// A header at `offset` followed by its name, padded so that the contents are aligned to eight.
 pub(super) fn bsd(name: &[u8], stamp: Stamp, size: u64, offset: u64) -> Result<Vec<u8>> {
+    check_name(name, b"\0")?;
     let name_offset = offset + size_of::<Header>() as u64;
     let name_size = (name_offset + name.len() as u64).next_multiple_of(8) - name_offset;
     let mut header = plain(format!("#1/{name_size}").as_bytes(), stamp, name_size + size)?;
@@ -79,17 +88,18 @@ impl<'a> LongNames<'a> {
     }
 
     /// The name field for a member called `name`.
-    pub fn field(&mut self, name: &'a [u8]) -> Vec<u8> {
+    pub fn field(&mut self, name: &'a [u8]) -> Result<Vec<u8>> {
         let fits = (1..=Self::LONGEST_INLINE_NAME).contains(&name.len()) && !name.contains(&b'/');
         if fits && !self.holds_every_name {
-            return [name, b"/"].concat();
+            return Ok([name, b"/"].concat());
         }
+        check_name(name, b"\0\n")?;
         let offset = self.offsets.entry(name).or_insert_with(|| {
             let offset = self.table.len();
             self.table.extend([name, self.terminator].concat());
             offset
         });
-        format!("/{offset}").into_bytes()
+        Ok(format!("/{offset}").into_bytes())
     }
 
     /// The whole member, or nothing if every name fitted.

@@ -79,7 +79,7 @@ impl Archive {
                 // A BSD index ends on a multiple of eight, so it cannot upset this alignment.
                 header::bsd(name, stamp, data.len(), members.len())?
             } else {
-                header::plain(&long_names.field(name), stamp, data.len())?
+                header::plain(&long_names.field(name)?, stamp, data.len())?
             });
             if !thin {
                 members.append(data);

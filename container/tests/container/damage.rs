@@ -104,3 +104,39 @@ fn endless_nesting_is_an_error() {
     assert!(Container::open("outer.a", nested.into()).err().unwrap().to_string().contains("nest"));
     assert!(Container::open_with("thin.a", fixture("thin.a"), |_| Ok(fixture("thin.a"))).is_err());
 }
+
+#[test]
+fn a_member_never_loses_part_of_its_name() {
+    for terminator in [0, b'\n'] {
+        let mut archive = archive_of([(&b"first"[..], &b""[..]), (b"fifteen-bytes.o", b"")]);
+        // Without its slash, the second name is too long for a header.
+        let slash = archive.iter().rposition(|&byte| byte == b'/').unwrap();
+        archive[slash - 1..=slash].copy_from_slice(&[terminator, b'x']);
+        let options = WriteOptions { rebuild_index: true, ..WriteOptions::default() };
+        let error = reopen(&archive).write(&mut Vec::new(), &options).unwrap_err();
+        assert!(error.to_string().contains("cannot be the name of a member"), "{error}");
+    }
+}
+
+#[test]
+fn odd_names_survive_in_coff() {
+    let original = fixture("counter-mingw.o");
+    let number_at = |at: usize| u32::from_le_bytes(original[at..at + 4].try_into().unwrap());
+    let (symbols, count) = (number_at(8) as usize, number_at(12) as usize);
+    const FIRST_SECTION: usize = 20;
+    const SYMBOL_SIZE: usize = 18;
+    let strings = symbols + count * SYMBOL_SIZE;
+
+    // A short section name that starts with a slash, and an empty name for `next`.
+    let mut object = [&original[..], b"/x\0"].concat();
+    let size = (object.len() - strings) as u32;
+    object[strings..strings + 4].copy_from_slice(&size.to_le_bytes());
+    object[FIRST_SECTION..][..8].copy_from_slice(format!("/{:\0<7}", size - 3).as_bytes());
+    let (records, _) = object[symbols..strings].as_chunks_mut::<SYMBOL_SIZE>();
+    let next = records.iter_mut().find(|record| record.starts_with(b"next\0")).unwrap();
+    next[..8].copy_from_slice([[0; 4], (size - 1).to_le_bytes()].as_flattened());
+
+    let edit = SymbolEdit::rename(b"renamed".to_vec());
+    let output = edit_one(&object, "_ZN7CounterIiEC2Ev", edit).unwrap();
+    assert_eq!(with_symbol(&output, "", |symbol| symbol.letter), Some('T'));
+}

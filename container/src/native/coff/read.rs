@@ -51,8 +51,11 @@ impl<'a> File<'a> {
 
         let mut symbols = Vec::with_capacity(table.len());
         for (index, symbol) in table.iter() {
+            // An empty name looks like offset zero, where the string table has its length.
+            let is_empty = *symbol.raw_name() == [0; pe::IMAGE_SIZEOF_SHORT_NAME];
+            let name = if is_empty { &[] } else { symbol.name(table.strings()).or_malformed()? };
             symbols.push(CoffSymbol {
-                name: symbol.name(table.strings()).or_malformed()?.into(),
+                name: name.into(),
                 value: symbol.value(),
                 section_number: symbol.section_number(),
                 typ: symbol.typ(),

@@ -13,7 +13,9 @@ impl File<'_> {
     pub(super) fn write(&self) -> Result<Vec<u8>> {
         let names =
             self.sections.iter().map(|s| &*s.name).chain(self.symbols.iter().map(|s| &*s.name));
-        let long_names = names.map(|name| if name.len() > INLINE_NAME { name } else { &[] });
+        // In a section's header, a slash starts an offset.
+        let fits = |name: &[u8]| name.len() <= INLINE_NAME && !name.starts_with(b"/");
+        let long_names = names.map(|name| if fits(name) { &[] } else { name });
         let (mut strings, offsets) = string_table(&[0; 4], &Vec::from_iter(long_names))?;
         let strings_size = fit_u32(strings.len())?;
         strings.as_mut_slice().put_u32_le(strings_size);

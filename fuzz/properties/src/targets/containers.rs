@@ -31,8 +31,10 @@ pub fn check(input: &[u8]) -> Outcome {
         // A Darwin archive pads its members.
         assert!(read.bytes().starts_with(written.bytes()), "{} changed", read.path());
     }
-    reopened.index().expect("the new index can be read");
-    if members_by_goblin(input) == Some(member_names(&container)) {
+    let index = reopened.index().expect("the new index can be read");
+    // goblin takes only UTF-8 for names.
+    let is_text = index.iter().all(|(symbol, _)| str::from_utf8(symbol).is_ok());
+    if is_text && members_by_goblin(input) == Some(member_names(&container)) {
         assert_eq!(members_by_goblin(&output), Some(member_names(&container)));
     }
     Ok(())
@@ -45,7 +47,11 @@ fn check_edit(leaf: &mut Leaf, rng: &mut Rng) -> Outcome {
     leaf.object()?.comdats()?;
     let binding = rng.bool().then_some(Binding::Weak);
     let prefix = |symbol: &Symbol| match symbol.is_exported() {
-        true => SymbolEdit { binding, ..SymbolEdit::rename([PREFIX, &symbol.name].concat()) },
+        true => SymbolEdit {
+            // COFF spells a weak reference just as it would a weak absolute zero.
+            binding: binding.filter(|_| symbol.letter != 'A'),
+            ..SymbolEdit::rename([PREFIX, &symbol.name].concat())
+        },
         false => SymbolEdit::default(),
     };
     let doubled = |section: &BitcodeSection| (section.id, section.files.concat().repeat(2).into());
@@ -56,6 +62,9 @@ fn check_edit(leaf: &mut Leaf, rng: &mut Rng) -> Outcome {
     leaf.edit(&Edits { symbols: Some(&prefix), ..edits })?;
 
     let after = exports(leaf).expect("the edited object can be read");
+    if before.iter().any(|name| name.starts_with(b"@") && name.contains(&b'.')) {
+        return Err("a note for the linker, such as `@feat.00`, keeps its name".into());
+    }
     let expected: Names = before.iter().map(|name| [PREFIX, name].concat()).collect();
     // A symbol goes with its section.
     let may_lose_sections = strip != Strip::default() || remove_bitcode;
