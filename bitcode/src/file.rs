@@ -201,11 +201,9 @@ impl Bitcode {
         if !self.is_edited() {
             return Ok(Written { bytes: self.file.clone().into(), warnings: Vec::new() });
         }
-        let mut warnings = Vec::new();
-        let settle = |module: &mut Module| {
-            module.settle(&mut warnings).map_err(|error| module.source.explain(error))
-        };
-        let summaries = self.modules.iter_mut().map(settle).collect::<Result<Vec<_>>>()?;
+        for module in &mut self.modules {
+            module.settle().map_err(|error| module.source.explain(error))?;
+        }
 
         // The symbol table blob is a cache that a linker rebuilds, so it is kept only while true.
         let has_one_table = self.stream.blocks_of(block::STRTAB).count() == 1;
@@ -220,9 +218,10 @@ impl Bitcode {
 
         let mut bits = BitWriter::default();
         bits.aligned_bytes(MAGIC);
-        for (module, summary) in self.modules.iter().zip(&summaries) {
+        let mut warnings = Vec::new();
+        for module in &self.modules {
             bits.aligned_pieces(
-                write_module(module, summary, &mut strings)
+                write_module(module, &mut strings, &mut warnings)
                     .map_err(|error| module.source.explain(error))?,
             );
         }

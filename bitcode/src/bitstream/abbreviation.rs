@@ -1,5 +1,8 @@
 //! Abbreviations: the shapes in which records are packed.
 
+use std::sync::Arc;
+
+use super::field::Field;
 use super::{BitReader, BitWriter};
 use crate::error::ensure;
 use crate::{Error, Result, limits};
@@ -31,12 +34,9 @@ pub enum Tail {
 /// The shape of a record.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Abbreviation {
-    /// The record's code.
-    pub code: Scalar,
-    /// The leading operands.
-    pub operands: Vec<Scalar>,
-    /// The rest.
-    pub tail: Tail,
+    pub(super) code: Field,
+    pub(super) operands: Arc<[Field]>,
+    pub(super) tail: Tail,
 }
 
 mod encoding {
@@ -47,58 +47,7 @@ mod encoding {
     pub const BLOB: u64 = 5;
 }
 
-const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
-const NOT_CHAR6: u8 = u8::MAX;
-const CHAR6_CODES: [u8; 256] = {
-    let mut codes = [NOT_CHAR6; 256];
-    let mut code = 0;
-    while code < CHAR6.len() {
-        codes[CHAR6[code] as usize] = code as u8;
-        code += 1;
-    }
-    codes
-};
-
 impl Scalar {
-    /// The fewest bits that the operand takes.
-    pub(super) fn least_width(self) -> u32 {
-        match self {
-            Self::Literal(_) => 0,
-            Self::Fixed(width) | Self::Vbr(width) => width,
-            Self::Char6 => 6,
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn read(self, bits: &mut BitReader<'_>) -> u64 {
-        match self {
-            Self::Literal(value) => value,
-            Self::Fixed(width) => bits.fixed(width),
-            Self::Vbr(width) => bits.vbr(width),
-            Self::Char6 => CHAR6[bits.fixed(6) as usize].into(),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn holds(self, value: u64) -> bool {
-        match self {
-            Self::Literal(literal) => value == literal,
-            Self::Fixed(width) => value >> width == 0,
-            Self::Vbr(_) => true,
-            Self::Char6 => value < 256 && CHAR6_CODES[value as usize] != NOT_CHAR6,
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn write(self, value: u64, bits: &mut BitWriter) {
-        match self {
-            Self::Literal(_) => {}
-            Self::Fixed(width) => bits.fixed(value, width),
-            Self::Vbr(width) => bits.vbr(value, width),
-            Self::Char6 => bits.fixed(CHAR6_CODES[usize::from(value as u8)].into(), 6),
-        }
-    }
-
     fn write_definition(self, bits: &mut BitWriter) {
         match self {
             Self::Literal(value) => {
@@ -154,12 +103,33 @@ impl Part {
 impl Abbreviation {
     /// The shape of records with one code.
     pub fn new(code: u32, operands: &[Scalar], tail: Tail) -> Self {
-        Self { code: Scalar::Literal(code.into()), operands: operands.to_vec(), tail }
+        Self::with_code(Scalar::Literal(code.into()), operands, tail)
+    }
+
+    /// The shape of records whose code is packed like an operand.
+    pub fn with_code(code: Scalar, operands: &[Scalar], tail: Tail) -> Self {
+        let operands = operands.iter().copied().map(Field::new).collect();
+        Self { code: Field::new(code), operands, tail }
     }
 
     /// The shape of records with one code and any number of like operands.
     pub fn array(code: u32, element: Scalar) -> Self {
         Self::new(code, &[], Tail::Array(element))
+    }
+
+    /// How the record's code is packed.
+    pub fn code(&self) -> Scalar {
+        self.code.scalar
+    }
+
+    /// How the leading operands are packed.
+    pub fn operands(&self) -> impl ExactSizeIterator<Item = Scalar> {
+        self.operands.iter().map(|field| field.scalar)
+    }
+
+    /// What follows them.
+    pub fn tail(&self) -> Tail {
+        self.tail
     }
 
     pub(super) fn read_definition(bits: &mut BitReader<'_>) -> Result<Self> {
@@ -168,19 +138,19 @@ impl Abbreviation {
         let parts = (0..count).map(|_| Part::read(bits)).collect::<Result<Vec<_>>>()?;
         let (head, tail) = match &parts[..] {
             [head @ .., Part::Array, Part::Scalar(element)] => {
-                ensure!(element.least_width() > 0, "an array of operands that take no bits");
+                ensure!(Field::new(*element).width > 0, "an array of operands that take no bits");
                 (head, Tail::Array(*element))
             }
             [head @ .., Part::Blob] => (head, Tail::Blob),
             head => (head, Tail::None),
         };
-        let mut scalars = head.iter().map(|part| match part {
-            Part::Scalar(scalar) => Ok(*scalar),
+        let mut fields = head.iter().map(|part| match part {
+            Part::Scalar(scalar) => Ok(Field::new(*scalar)),
             _ => Err(Error::malformed("an array or blob before the end of an abbreviation")),
         });
         let code =
-            scalars.next().ok_or_else(|| Error::malformed("an abbreviation without a code"))?;
-        Ok(Self { code: code?, operands: scalars.collect::<Result<_>>()?, tail })
+            fields.next().ok_or_else(|| Error::malformed("an abbreviation without a code"))?;
+        Ok(Self { code: code?, operands: fields.collect::<Result<_>>()?, tail })
     }
 
     pub(super) fn write_definition(&self, bits: &mut BitWriter) {
@@ -190,7 +160,7 @@ impl Abbreviation {
             Tail::Array(_) => 2,
         };
         bits.vbr(1 + self.operands.len() as u64 + tail_parts, 5);
-        for scalar in [&self.code].into_iter().chain(&self.operands) {
+        for scalar in [self.code()].into_iter().chain(self.operands()) {
             scalar.write_definition(bits);
         }
         match self.tail {
@@ -201,25 +171,5 @@ impl Abbreviation {
                 element.write_definition(bits);
             }
         }
-    }
-
-    /// Whether these operands, without a blob, can be written in this shape.
-    #[inline(always)]
-    pub(super) fn holds(&self, operands: &[u64]) -> bool {
-        let Some((head, rest)) = operands.split_at_checked(self.operands.len()) else {
-            return false;
-        };
-        let tail_holds = match self.tail {
-            Tail::None => rest.is_empty(),
-            Tail::Array(Scalar::Vbr(_)) => true,
-            Tail::Array(element) => rest.iter().all(|&value| element.holds(value)),
-            Tail::Blob => false,
-        };
-        tail_holds && self.head_holds(head)
-    }
-
-    #[inline(always)]
-    pub(super) fn head_holds(&self, head: &[u64]) -> bool {
-        self.operands.iter().zip(head).all(|(scalar, &value)| scalar.holds(value))
     }
 }

@@ -20,8 +20,9 @@ impl<'a> BitReader<'a> {
         Self { bytes, position }
     }
 
+    /// The next [`PEEKED`] bits or more.
     #[inline(always)]
-    fn peek(&self) -> u64 {
+    pub fn peek(&self) -> u64 {
         let start = self.position / 8;
         let word = match self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk) {
             Some(word) => *word,
@@ -41,13 +42,18 @@ impl<'a> BitReader<'a> {
     /// Reads chunks of 2 to 32 bits, of which the top bit says that another follows.
     #[inline(always)]
     pub fn vbr(&mut self, width: u32) -> u64 {
+        self.vbr_in(self.peek(), width)
+    }
+
+    /// Like [`Self::vbr`], for a caller that has [peeked](Self::peek) already.
+    #[inline(always)]
+    pub fn vbr_in(&mut self, mut word: u64, width: u32) -> u64 {
         let more = 1 << (width - 1);
-        let mut word = self.peek();
         let mut value = word & (more - 1);
         let (mut used, mut shift) = (width, 0);
         while word & more != 0 {
             if used + width > PEEKED {
-                (value, self.position) = self.long_vbr(width);
+                (value, self.position) = Self::long_vbr(self.bytes, self.position, width);
                 return value;
             }
             word >>= width;
@@ -59,16 +65,17 @@ impl<'a> BitReader<'a> {
         value
     }
 
-    /// Takes `self` by value so that the caller's position can stay in a register.
+    /// Takes no `self`, so that the caller's can stay in registers.
     #[cold]
-    fn long_vbr(mut self, width: u32) -> (u64, usize) {
+    fn long_vbr(bytes: &'a [u8], position: usize, width: u32) -> (u64, usize) {
+        let mut bits = Self::new(bytes, position);
         let more = 1 << (width - 1);
         let mut value = 0;
         for shift in (0..u64::BITS).step_by(width as usize - 1) {
-            let chunk = self.fixed(width);
+            let chunk = bits.fixed(width);
             value |= (chunk & (more - 1)) << shift;
             if chunk & more == 0 {
-                return (value, self.position);
+                return (value, bits.position);
             }
         }
         (0, NOWHERE)

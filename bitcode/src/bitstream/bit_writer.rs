@@ -1,8 +1,8 @@
 //! Fixed and variable-width integers into bytes.
 
-use std::io::{self, IoSlice};
-
 use bytes::Bytes;
+
+use super::Pieces;
 
 /// Collects bits. Long runs of existing bytes are referred to, not copied.
 #[derive(Default)]
@@ -10,8 +10,73 @@ pub struct BitWriter {
     earlier: Vec<Piece>,
     earlier_length: usize,
     bytes: Vec<u8>,
+    /// Less than a byte.
     pending: u64,
     pending_width: u32,
+}
+
+/// A writer for the length of one record, so small that it lives in registers.
+pub(super) struct Burst<'a> {
+    bytes: &'a mut Vec<u8>,
+    pending: u64,
+    width: u32,
+}
+
+impl Burst<'_> {
+    #[inline(always)]
+    pub fn fixed(&mut self, value: u64, width: u32) {
+        debug_assert!(width <= u32::BITS && value >> width == 0);
+        if self.width + width >= u64::BITS {
+            self.flush();
+        }
+        self.pending |= value << self.width;
+        self.width += width;
+    }
+
+    #[inline(always)]
+    pub fn vbr(&mut self, mut value: u64, width: u32) {
+        let more = 1 << (width - 1);
+        while value >= more {
+            self.fixed(value & (more - 1) | more, width);
+            value >>= width - 1;
+        }
+        self.fixed(value, width);
+    }
+
+    /// The commonest kind of VBR. Up to four chunks are spread out at once, without a branch.
+    #[inline(always)]
+    pub fn vbr6(&mut self, value: u64) {
+        /// By the index of a value's highest bit: its width, and the bits that say "more".
+        const FRAMES: [(u32, u32); 20] = {
+            let mut frames = [(0, 0); 20];
+            let mut bit = 0;
+            while bit < frames.len() {
+                let last_chunk = bit as u32 / 5 * 6;
+                frames[bit] = (last_chunk + 6, 0x0002_0820 & ((1 << last_chunk) - 1));
+                bit += 1;
+            }
+            frames
+        };
+        let Some(&(width, more)) = FRAMES.get((value | 1).ilog2() as usize) else {
+            return self.vbr(value, 6);
+        };
+        // Adding a part to itself moves it up by one bit, which opens a gap below it.
+        let mut spread = value;
+        for gap in [5, 11, 17] {
+            spread += spread >> gap << gap;
+        }
+        self.fixed(spread | u64::from(more), width);
+    }
+
+    /// Moves the whole bytes out. Writing all eight and taking some back needs no branch.
+    #[inline(always)]
+    fn flush(&mut self) {
+        let length = self.bytes.len() + self.width as usize / 8;
+        self.bytes.extend_from_slice(&self.pending.to_le_bytes());
+        self.bytes.truncate(length);
+        self.pending >>= self.width / 8 * 8;
+        self.width %= 8;
+    }
 }
 
 enum Piece {
@@ -34,35 +99,42 @@ impl BitWriter {
         (self.earlier_length + self.bytes.len()) * 8 + self.pending_width as usize
     }
 
-    /// Writes a value that fits in `width` bits, at most 63.
-    #[inline(always)]
+    /// Writes a value that fits in `width` bits, at most 32.
     pub fn fixed(&mut self, value: u64, width: u32) {
-        debug_assert!(width < u64::BITS && value >> width == 0);
-        self.pending |= value << self.pending_width;
-        self.pending_width += width;
-        if self.pending_width >= u64::BITS {
-            self.bytes.extend_from_slice(&self.pending.to_le_bytes());
-            self.pending_width -= u64::BITS;
-            self.pending = value >> (width - self.pending_width);
-        }
+        self.attempt(|bits| {
+            bits.fixed(value, width);
+            true
+        });
     }
 
     /// Writes a value in chunks of `width` bits, of which the top bit says that another follows.
+    pub fn vbr(&mut self, value: u64, width: u32) {
+        self.attempt(|bits| {
+            bits.vbr(value, width);
+            true
+        });
+    }
+
+    /// Lets a function write several values, and takes them back unless it succeeds.
     #[inline(always)]
-    pub fn vbr(&mut self, mut value: u64, width: u32) {
-        let more = 1 << (width - 1);
-        while value >= more {
-            self.fixed(value & (more - 1) | more, width);
-            value >>= width - 1;
+    pub(super) fn attempt(&mut self, write: impl FnOnce(&mut Burst<'_>) -> bool) -> bool {
+        let length = self.bytes.len();
+        let mut burst =
+            Burst { bytes: &mut self.bytes, pending: self.pending, width: self.pending_width };
+        let has_succeeded = write(&mut burst);
+        if has_succeeded {
+            burst.flush();
+            (self.pending, self.pending_width) = (burst.pending, burst.width);
+        } else {
+            self.bytes.truncate(length);
         }
-        self.fixed(value, width);
+        has_succeeded
     }
 
     /// Pads with zeros to a multiple of 32 bits.
     pub fn align_to_word(&mut self) {
-        let length = self.pending_width.next_multiple_of(32) as usize / 8;
-        self.bytes.extend_from_slice(&self.pending.to_le_bytes()[..length]);
-        (self.pending, self.pending_width) = (0, 0);
+        let padding = self.position().wrapping_neg() % 32;
+        self.fixed(0, padding as u32);
     }
 
     /// Writes bytes between two word boundaries.
@@ -134,76 +206,5 @@ impl BitWriter {
                 Piece::Shared(bytes) => bytes,
             })
             .collect()
-    }
-}
-
-/// Bytes in several runs, some of which may still be views of the input.
-#[derive(Debug, Clone, Default)]
-pub struct Pieces(Vec<Bytes>);
-
-impl Pieces {
-    /// The number of bytes.
-    pub fn len(&self) -> usize {
-        self.0.iter().map(Bytes::len).sum()
-    }
-
-    /// Whether there are no bytes.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Copies the bytes into one buffer.
-    pub fn to_vec(&self) -> Vec<u8> {
-        self.0.concat()
-    }
-
-    /// Gives the bytes as one run, copying only if there are several.
-    pub fn into_bytes(self) -> Bytes {
-        match &self.0[..] {
-            [only] => only.clone(),
-            _ => self.to_vec().into(),
-        }
-    }
-
-    /// Writes the bytes without joining them first.
-    pub fn write_to(&self, mut out: impl io::Write) -> io::Result<()> {
-        let mut slices: Vec<_> = self.0.iter().map(|piece| IoSlice::new(piece)).collect();
-        let mut rest = &mut slices[..];
-        while !rest.is_empty() {
-            match out.write_vectored(rest) {
-                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-                Ok(written) => IoSlice::advance_slices(&mut rest, written),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
-    }
-}
-
-impl From<Bytes> for Pieces {
-    fn from(bytes: Bytes) -> Self {
-        Self::from_iter([bytes])
-    }
-}
-
-impl From<Vec<u8>> for Pieces {
-    fn from(bytes: Vec<u8>) -> Self {
-        Bytes::from(bytes).into()
-    }
-}
-
-impl FromIterator<Bytes> for Pieces {
-    fn from_iter<I: IntoIterator<Item = Bytes>>(pieces: I) -> Self {
-        Self(pieces.into_iter().filter(|piece| !piece.is_empty()).collect())
-    }
-}
-
-impl IntoIterator for Pieces {
-    type Item = Bytes;
-    type IntoIter = std::vec::IntoIter<Bytes>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
     }
 }

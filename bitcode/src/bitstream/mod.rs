@@ -24,14 +24,17 @@ mod abbreviation;
 mod bit_reader;
 mod bit_writer;
 mod block_info;
+mod field;
+mod pieces;
 mod reader;
 mod walk;
 mod writer;
 
 pub use abbreviation::{Abbreviation, Scalar, Tail};
 pub(crate) use bit_reader::BitReader;
-pub use bit_writer::{BitWriter, Pieces};
+pub use bit_writer::BitWriter;
 pub use block_info::BlockInfo;
+pub use pieces::Pieces;
 pub use reader::{Entry, Reader, Record, Span};
 pub use walk::{Event, walk};
 pub use writer::{BlockStyle, BlockWriter};

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::field::Field;
 use super::{Abbreviation, BitReader, Scalar, TOP_LEVEL_WIDTH, Tail, builtin};
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -123,13 +124,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the next entry.
-    #[inline]
+    #[inline(always)]
     pub fn next_entry(&mut self, record: &mut Record) -> Result<Entry> {
         self.next_entry_if(record, |_| true)
     }
 
     /// Reads the next record, stepping over nested blocks. False at the end of the block.
-    #[inline]
+    #[inline(never)]
     pub fn next_record(&mut self, record: &mut Record) -> Result<bool> {
         loop {
             match self.next_entry(record)? {
@@ -155,10 +156,10 @@ impl<'a> Reader<'a> {
             if id >= builtin::UNABBREVIATED {
                 record.position = start;
                 let outcome = self.read_record(id, &mut bits, record, wanted);
-                self.bits = bits;
+                self.bits.position = bits.position;
                 return outcome.map(|()| Entry::Record).map_err(|error| error.at_bit(start));
             }
-            self.bits = bits;
+            self.bits.position = bits.position;
             if let Some(entry) =
                 self.read_structure(id, start).map_err(|error| error.at_bit(start))?
             {
@@ -212,14 +213,13 @@ impl<'a> Reader<'a> {
         record.blob = None;
         if id == builtin::UNABBREVIATED {
             record.code = bits.vbr(6) as u32;
-            let count = self.read_count(bits, 6)?;
-            match wanted(record.code) {
-                true => read_array(bits, count, &mut record.operands, |bits| bits.vbr(6)),
-                false => bits.skip_vbr6(count),
-            }
+            self.read_vbr6_array(bits, &mut record.operands, wanted(record.code))?;
         } else {
             let abbreviation = self.abbreviation(id)?;
-            record.code = abbreviation.code.read(bits) as u32;
+            record.code = match abbreviation.code.scalar {
+                Scalar::Literal(code) => code,
+                _ => abbreviation.code.read(bits),
+            } as u32;
             let wanted = wanted(record.code);
             self.read_abbreviated(abbreviation, bits, record, wanted)?;
         }
@@ -236,25 +236,17 @@ impl<'a> Reader<'a> {
         wanted: bool,
     ) -> Result<()> {
         let operands = &mut record.operands;
-        for scalar in &abbreviation.operands {
-            let value = scalar.read(bits);
+        for field in &*abbreviation.operands {
+            let value = field.read(bits);
             if wanted {
                 operands.push(value);
             }
         }
         match abbreviation.tail {
             Tail::None => {}
+            Tail::Array(Scalar::Vbr(6)) => self.read_vbr6_array(bits, operands, wanted)?,
             Tail::Array(element) => {
-                let count = self.read_count(bits, element.least_width())?;
-                match element {
-                    Scalar::Vbr(6) if wanted => {
-                        read_array(bits, count, operands, |bits| bits.vbr(6))
-                    }
-                    _ if wanted => read_array(bits, count, operands, |bits| element.read(bits)),
-                    Scalar::Vbr(6) => bits.skip_vbr6(count),
-                    Scalar::Vbr(width) => (0..count).for_each(|_| _ = bits.vbr(width)),
-                    _ => bits.position += count * element.least_width() as usize,
-                }
+                bits.position = self.read_array(element, bits.position, operands, wanted)?;
             }
             Tail::Blob => {
                 let length = self.read_count(bits, 8)?;
@@ -270,6 +262,49 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The kind of array that every unabbreviated record is.
+    #[inline(always)]
+    fn read_vbr6_array(
+        &self,
+        bits: &mut BitReader<'a>,
+        operands: &mut Vec<u64>,
+        wanted: bool,
+    ) -> Result<()> {
+        let count = self.read_count(bits, 6)?;
+        if wanted {
+            for _ in 0..count {
+                operands.push(bits.vbr(6));
+            }
+        } else {
+            bits.skip_vbr6(count);
+        }
+        Ok(())
+    }
+
+    /// Gives the position behind the array.
+    #[inline(never)]
+    fn read_array(
+        &self,
+        element: Scalar,
+        position: usize,
+        operands: &mut Vec<u64>,
+        wanted: bool,
+    ) -> Result<usize> {
+        let (element, mut bits) = (Field::new(element), BitReader::new(self.bytes, position));
+        let count = self.read_count(&mut bits, element.width)?;
+        match element.scalar {
+            _ if wanted => {
+                operands.reserve(count);
+                for _ in 0..count {
+                    operands.push(element.read(&mut bits));
+                }
+            }
+            Scalar::Vbr(width) => (0..count).for_each(|_| _ = bits.vbr(width)),
+            _ => bits.position += count * element.width as usize,
+        }
+        Ok(bits.position)
     }
 
     #[inline(always)]
@@ -288,18 +323,5 @@ impl<'a> Reader<'a> {
         let fits = count <= left && count * u64::from(width_of_each) <= left;
         ensure!(fits, "a record claims more operands than its block can hold");
         Ok(count as usize)
-    }
-}
-
-#[inline(always)]
-fn read_array<'a>(
-    bits: &mut BitReader<'a>,
-    count: usize,
-    operands: &mut Vec<u64>,
-    read: impl Fn(&mut BitReader<'a>) -> u64,
-) {
-    operands.reserve(count);
-    for _ in 0..count {
-        operands.push(read(bits));
     }
 }

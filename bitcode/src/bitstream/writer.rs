@@ -3,6 +3,8 @@
 use bytes::Bytes;
 use smallvec::SmallVec;
 
+use super::bit_writer::Burst;
+use super::field::Field;
 use super::{Abbreviation, BitWriter, Scalar, Span, TOP_LEVEL_WIDTH, Tail, builtin};
 
 /// Records with larger codes are written unabbreviated.
@@ -17,8 +19,15 @@ pub struct BlockStyle {
     width: u32,
     abbreviations: Vec<Abbreviation>,
     inherited: usize,
-    /// For each code, the indexes of its abbreviations, the most compact first.
-    candidates: Vec<SmallVec<[u32; 4]>>,
+    /// For each code, the abbreviations that can have it, the most compact first.
+    candidates: Vec<Vec<Candidate>>,
+}
+
+#[derive(Debug, Clone)]
+struct Candidate {
+    /// Its place among the style's abbreviations.
+    index: usize,
+    abbreviation: Abbreviation,
 }
 
 impl BlockStyle {
@@ -29,20 +38,32 @@ impl BlockStyle {
         own: impl IntoIterator<Item = Abbreviation>,
     ) -> Self {
         let abbreviations: Vec<_> = inherited.iter().cloned().chain(own).collect();
-        let mut by_size: Vec<_> = (0..).zip(&abbreviations).collect();
+        let mut by_size: Vec<_> = abbreviations.iter().enumerate().collect();
         by_size.sort_by_key(|(_, abbreviation)| match abbreviation.tail {
-            Tail::Array(element) => element.least_width(),
+            Tail::Array(element) => Field::new(element).width,
             Tail::None | Tail::Blob => 0,
         });
-        let candidates = (0..ABBREVIATED_CODES).map(|code| {
-            let of_code = by_size.iter().filter(|(_, abbreviation)| abbreviation.code.holds(code));
-            of_code.map(|(index, _)| *index).take(CANDIDATES).collect()
-        });
+        let mut candidates = Vec::new();
+        for (index, abbreviation) in by_size {
+            let codes = match abbreviation.code() {
+                Scalar::Literal(code) => code..code.saturating_add(1),
+                Scalar::Fixed(width) => 0..1 << width,
+                Scalar::Vbr(_) | Scalar::Char6 => 0..ABBREVIATED_CODES,
+            };
+            for code in (codes.start..codes.end.min(ABBREVIATED_CODES)).map(|code| code as usize) {
+                if code >= candidates.len() {
+                    candidates.resize_with(code + 1, Vec::new);
+                }
+                if candidates[code].len() < CANDIDATES {
+                    candidates[code].push(Candidate { index, abbreviation: abbreviation.clone() });
+                }
+            }
+        }
         let last_id = builtin::UNABBREVIATED + abbreviations.len() as u64;
         Self {
             id,
             width: last_id.ilog2() + 1,
-            candidates: candidates.collect(),
+            candidates,
             inherited: inherited.len(),
             abbreviations,
         }
@@ -59,9 +80,8 @@ impl BlockStyle {
     }
 
     #[inline(always)]
-    fn find(&self, code: u32, suits: impl Fn(&Abbreviation) -> bool) -> Option<usize> {
-        let candidates = self.candidates.get(code as usize)?.iter();
-        candidates.map(|&index| index as usize).find(|&index| suits(&self.abbreviations[index]))
+    fn candidates(&self, code: u32) -> &[Candidate] {
+        self.candidates.get(code as usize).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -125,22 +145,31 @@ impl BlockWriter<'_> {
     /// Defines all of the style's abbreviations now, for readers that jump between records.
     pub fn define_abbreviations(&mut self) {
         for index in self.style.inherited..self.style.abbreviations.len() {
-            self.id_of(index);
+            if self.id_of(index).is_none() {
+                self.define(index);
+            }
         }
     }
 
     /// Writes a record, in the most compact abbreviation that holds it, or else in none.
     #[inline]
     pub fn record(&mut self, code: u32, operands: &[u64]) {
-        let Some(index) = self.style.find(code, |abbreviation| abbreviation.holds(operands)) else {
-            self.bits.fixed(builtin::UNABBREVIATED, self.style.width);
-            self.bits.vbr(code.into(), 6);
-            return self.array(Scalar::Vbr(6), operands);
-        };
-        let abbreviation = self.head(index, code, operands);
-        if let Tail::Array(element) = abbreviation.tail {
-            self.array(element, &operands[abbreviation.operands.len()..]);
+        for candidate in self.style.candidates(code) {
+            if candidate.abbreviation.tail != Tail::Blob && self.try_in(candidate, code, operands) {
+                return;
+            }
         }
+        self.unabbreviated(code, operands);
+    }
+
+    #[inline(never)]
+    fn unabbreviated(&mut self, code: u32, operands: &[u64]) {
+        self.bits.attempt(|bits| {
+            bits.fixed(builtin::UNABBREVIATED, self.style.width);
+            bits.vbr(code.into(), 6);
+            write_vbr6_array(operands, bits);
+            true
+        });
     }
 
     /// Writes a record that ends in a blob.
@@ -148,12 +177,11 @@ impl BlockWriter<'_> {
     /// # Panics
     /// If the style has no abbreviation for it, since blobs cannot be written without one.
     pub fn blob_record(&mut self, code: u32, operands: &[u64], blob: super::Pieces) {
-        let found = self.style.find(code, |abbreviation| {
-            abbreviation.tail == Tail::Blob
-                && abbreviation.operands.len() == operands.len()
-                && abbreviation.head_holds(operands)
+        let style = self.style;
+        let is_written = style.candidates(code).iter().any(|candidate| {
+            candidate.abbreviation.tail == Tail::Blob && self.try_in(candidate, code, operands)
         });
-        self.head(found.expect("the style has an abbreviation for each blob"), code, operands);
+        assert!(is_written, "the style has an abbreviation for each blob");
         self.bits.vbr(blob.len() as u64, 6);
         self.bits.aligned_pieces(blob);
     }
@@ -165,48 +193,90 @@ impl BlockWriter<'_> {
         let words = (self.bits.position() - self.contents_start) / 32;
         self.bits.patch(self.contents_start - 32, words as u32);
     }
-}
 
-impl<'a> BlockWriter<'a> {
-    /// Writes all of an abbreviated record but its tail.
-    #[inline(always)]
-    fn head(&mut self, index: usize, code: u32, operands: &[u64]) -> &'a Abbreviation {
-        let abbreviation = &self.style.abbreviations[index];
-        let id = self.id_of(index);
-        self.bits.fixed(id, self.style.width);
-        abbreviation.code.write(code.into(), self.bits);
-        for (scalar, &value) in abbreviation.operands.iter().zip(operands) {
-            scalar.write(value, self.bits);
-        }
-        abbreviation
+    /// Writes a record, up to any blob, if that abbreviation holds it.
+    #[inline(never)]
+    fn try_in(&mut self, candidate: &Candidate, code: u32, operands: &[u64]) -> bool {
+        let (&Candidate { index, ref abbreviation }, width) = (candidate, self.style.width);
+        let id = match self.id_of(index) {
+            Some(id) => id,
+            None if holds(abbreviation, code, operands) => self.define(index),
+            None => return false,
+        };
+        self.bits.attempt(
+            #[inline(always)]
+            |bits| {
+                bits.fixed(id, width);
+                try_write(abbreviation, code, operands, bits)
+            },
+        )
     }
 
+    /// The id of an abbreviation, unless this block has yet to define it.
     #[inline(always)]
-    fn array(&mut self, element: Scalar, values: &[u64]) {
-        self.bits.vbr(values.len() as u64, 6);
-        match element {
-            Scalar::Vbr(6) => values.iter().for_each(|&value| self.bits.vbr(value, 6)),
-            _ => values.iter().for_each(|&value| element.write(value, self.bits)),
-        }
-    }
-
-    /// The id of an abbreviation, which is defined first if this block has not used it yet.
-    #[inline(always)]
-    fn id_of(&mut self, index: usize) -> u64 {
+    fn id_of(&self, index: usize) -> Option<u64> {
         let place = if index < self.style.inherited {
             index
         } else {
             let known = self.defined.iter().position(|&defined| defined as usize == index);
-            self.style.inherited + known.unwrap_or_else(|| self.define(index))
+            self.style.inherited + known?
         };
-        builtin::FIRST_DEFINED + place as u64
+        Some(builtin::FIRST_DEFINED + place as u64)
     }
 
+    /// Defines an abbreviation, and gives its id.
     #[cold]
-    fn define(&mut self, index: usize) -> usize {
+    fn define(&mut self, index: usize) -> u64 {
         self.bits.fixed(builtin::DEFINE_ABBREVIATION, self.style.width);
         self.style.abbreviations[index].write_definition(self.bits);
         self.defined.push(index as u32);
-        self.defined.len() - 1
+        builtin::FIRST_DEFINED + (self.style.inherited + self.defined.len() - 1) as u64
+    }
+}
+
+#[inline(never)]
+fn holds(abbreviation: &Abbreviation, code: u32, operands: &[u64]) -> bool {
+    BitWriter::default().attempt(|bits| try_write(abbreviation, code, operands, bits))
+}
+
+/// Writing and checking in one go is quickest, as the first candidate nearly always fits.
+#[inline(always)]
+fn try_write(shape: &Abbreviation, code: u32, operands: &[u64], bits: &mut Burst<'_>) -> bool {
+    let Some((head, rest)) = operands.split_at_checked(shape.operands.len()) else { return false };
+    let has_array = matches!(shape.tail, Tail::Array(_));
+    if !has_array && !rest.is_empty() {
+        return false;
+    }
+    // A literal code is right, or this would be no candidate.
+    if shape.code.width > 0 && !shape.code.try_write(code.into(), bits) {
+        return false;
+    }
+    for (field, &value) in shape.operands.iter().zip(head) {
+        if !field.try_write(value, bits) {
+            return false;
+        }
+    }
+    match shape.tail {
+        Tail::None | Tail::Blob => {}
+        Tail::Array(Scalar::Vbr(6)) => write_vbr6_array(rest, bits),
+        Tail::Array(element) => {
+            let element = Field::new(element);
+            bits.vbr(rest.len() as u64, 6);
+            for &value in rest {
+                if !element.try_write(value, bits) {
+                    return false;
+                }
+            }
+        }
+    }
+    true
+}
+
+/// The kind of array that every unabbreviated record is.
+#[inline(always)]
+fn write_vbr6_array(values: &[u64], bits: &mut Burst<'_>) {
+    bits.vbr(values.len() as u64, 6);
+    for &value in values {
+        bits.vbr6(value);
     }
 }

@@ -90,9 +90,15 @@ impl<'a> Encoder<'a> {
         item: &impl Layout,
         unknown: &[u64],
     ) -> Result<()> {
-        self.record(writer, 0, |encoder| {
-            encoder.followed_by(block, unknown, |encoder| item.encode(encoder))
-        })
+        self.operands.clear();
+        self.followed_by(
+            block,
+            unknown,
+            #[inline(always)]
+            |encoder| item.encode(encoder),
+        )?;
+        writer.record(self.code, &self.operands);
+        Ok(())
     }
 
     /// Writes a record that is one string.

@@ -10,7 +10,18 @@ use crate::Result;
 /// An enumeration with a kind of record for each variant.
 pub(crate) trait Layout: Sized {
     /// Decodes the current record.
-    fn decode(decoder: &mut Decoder<'_>) -> Result<Self>;
+    #[inline(always)]
+    fn decode(decoder: &mut Decoder<'_>) -> Result<Self> {
+        Self::decode_then(decoder, |_, item| Ok(item))
+    }
+
+    /// Decodes the current record and hands it on. An inlined `then` is compiled once for each
+    /// variant, so it builds the item in its final place and need not ask again which it is.
+    fn decode_then<R>(
+        decoder: &mut Decoder<'_>,
+        then: impl FnOnce(&mut Decoder<'_>, Self) -> Result<R>,
+    ) -> Result<R>;
+
     /// Sets the encoder's code and appends the operands.
     fn encode(&self, encoder: &mut Encoder<'_>) -> Result<()>;
 }
@@ -53,12 +64,23 @@ macro_rules! layouts {
     } $(else $unknown:ident)?) => {
         impl $crate::codec::layout::Layout for $enum {
             #[inline(always)]
-            fn decode($decoder: &mut $crate::codec::Decoder<'_>) -> $crate::Result<Self> {
-                Ok(match $decoder.code() {
-                    $($crate::codes::$codes::$code $(| $crate::codes::$codes::$other)* $(if $guard)? =>
-                        $crate::codec::layout::variant!(decode $decoder, $enum::$variant, $fields),)*
-                    _ => layouts!(@otherwise $decoder, $enum $(, $unknown)?),
-                })
+            #[allow(unreachable_code, unused_variables, reason = "not every kind has an `else`")]
+            fn decode_then<R>(
+                $decoder: &mut $crate::codec::Decoder<'_>,
+                then: impl FnOnce(&mut $crate::codec::Decoder<'_>, Self) -> $crate::Result<R>,
+            ) -> $crate::Result<R> {
+                use $crate::codec::layout::variant;
+                use $crate::codes::$codes;
+                match $decoder.code() {
+                    $($codes::$code $(| $codes::$other)* $(if $guard)? => {
+                        let item = variant!(decode $decoder, $enum::$variant, $fields);
+                        then($decoder, item)
+                    })*
+                    _ => {
+                        let item = layouts!(@otherwise $decoder, $enum $(, $unknown)?);
+                        then($decoder, item)
+                    }
+                }
             }
 
             #[inline(always)]

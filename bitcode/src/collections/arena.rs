@@ -37,7 +37,7 @@ impl<I: Id, T> Arena<I, T> {
     }
 
     /// Adds an item.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: T) -> I {
         let id = self.next_id();
         self.items.push(Some(item));

@@ -59,6 +59,14 @@ impl<I: Id> Links<I> {
         self.point_at(chain, link, Link { previous: Some(id), next: Some(id) });
     }
 
+    /// Appends the next new id to a list that, unless it `is_last`, goes on with the id after it.
+    #[inline(always)]
+    pub fn push_in_run(&mut self, chain: &mut Chain<I>, id: I, is_last: bool) {
+        let next = (!is_last).then_some(I::from_index(id.index() + 1));
+        self.0.push(Link { previous: chain.last, next });
+        *chain = Chain { first: chain.first.or(Some(id)), last: Some(id) };
+    }
+
     pub fn unlink(&mut self, chain: &mut Chain<I>, id: I) {
         let link = self.0[id.index()];
         self.point_at(chain, link, link);

@@ -263,6 +263,13 @@ impl Body {
         id
     }
 
+    /// Lays out the newest instruction, as read from a file. A block is whole once it has ended.
+    #[inline(always)]
+    pub(crate) fn link_read(&mut self, id: InstructionId, block: BlockId, ends_block: bool) {
+        self.parents.push(block);
+        self.instruction_links.push_in_run(&mut self.blocks[block], id, ends_block);
+    }
+
     /// Moves an instruction, with its location, attachments and debug records.
     pub fn move_to(&mut self, id: InstructionId, position: Position) {
         let (block, before) = self.resolve(position);

@@ -263,7 +263,7 @@ impl Op {
     }
 
     /// Whether it ends a block.
-    #[inline]
+    #[inline(always)]
     pub fn is_terminator(&self) -> bool {
         use Op::*;
         matches!(

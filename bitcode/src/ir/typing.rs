@@ -21,7 +21,8 @@ impl View<'_> {
         type_of: impl Fn(Value) -> Option<TypeId>,
     ) -> Result<Option<TypeId>, TypeError> {
         let types = self.types;
-        let type_of = |value: &Value| type_of(*value).ok_or("an operand has no type");
+        let typed = |ty: Option<TypeId>| ty.ok_or("an operand has no type");
+        let is_vector = |ty: TypeId| matches!(types[ty], Type::Vector { .. });
         let result_of = |call: &Call| {
             let signature =
                 types.signature(call.signature).ok_or("the callee's type is no function type")?;
@@ -39,34 +40,36 @@ impl View<'_> {
             | Op::Select { if_true: same, .. }
             | Op::Freeze { operand: same }
             | Op::InsertElement { vector: same, .. }
-            | Op::InsertValue { aggregate: same, .. } => type_of(same)?,
+            | Op::InsertValue { aggregate: same, .. } => typed(type_of(*same))?,
 
             Op::Call(call) => return result_of(call),
             Op::Invoke(invoke) => return result_of(&invoke.call),
             Op::CallBranch(branch) => return result_of(&branch.call),
 
             Op::Alloca { ty, address_space, .. } => types.pointer_to(*ty, *address_space),
-            Op::Compare { left, .. } => types.shaped_like(type_of(left)?, types.bool()),
+            Op::Compare { left, .. } => types.shaped_like(typed(type_of(*left))?, types.bool()),
             Op::GetElementPtr { source_type, base, indices, .. } => {
-                let base = type_of(base)?;
-                let mut index_types = indices.iter().filter_map(|index| type_of(index).ok());
-                let vector = index_types.find(|&ty| matches!(types[ty], Type::Vector { .. }));
+                let base = typed(type_of(*base))?;
+                let mut vector = None;
+                for &index in indices.iter().rev() {
+                    vector = type_of(index).filter(|&ty| is_vector(ty)).or(vector);
+                }
                 self.address_type(*source_type, base, indices, vector)?
             }
-            Op::ExtractElement { vector, .. } => types.scalar(type_of(vector)?),
+            Op::ExtractElement { vector, .. } => types.scalar(typed(type_of(*vector))?),
             Op::ShuffleVector { left, mask, .. } => {
-                types.shaped_like(type_of(mask)?, types.scalar(type_of(left)?))
+                types.shaped_like(typed(type_of(*mask))?, types.scalar(typed(type_of(*left))?))
             }
             Op::ExtractValue { aggregate, indices } => {
-                self.member_type(type_of(aggregate)?, indices)?
+                self.member_type(typed(type_of(*aggregate))?, indices)?
             }
-            Op::AtomicRmw { pointer, value, .. } => match types[type_of(pointer)?] {
+            Op::AtomicRmw { pointer, value, .. } => match types[typed(type_of(*pointer))?] {
                 Type::TypedPointer { pointee, .. } => pointee,
-                _ => type_of(value)?,
+                _ => typed(type_of(*value))?,
             },
             Op::CompareExchange { expected, .. } => types.intern(Type::Struct {
                 packed: false,
-                fields: vec![type_of(expected)?, types.bool()],
+                fields: vec![typed(type_of(*expected))?, types.bool()],
             }),
             Op::CatchSwitch { .. } | Op::CatchPad { .. } | Op::CleanupPad { .. } => {
                 types.intern(Type::Token)

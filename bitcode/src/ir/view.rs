@@ -165,6 +165,10 @@ impl<'a> View<'a> {
         seen: &mut foldhash::HashSet<ConstantId>,
         mut visit: impl FnMut(GlobalId),
     ) {
+        let is_number = |constant: &Constant| constant.as_i64().is_some();
+        if self.as_constant(value).is_some_and(is_number) {
+            return;
+        }
         let (mut first, mut pending) = (Some(value), Vec::new());
         while let Some(value) = first.take().or_else(|| pending.pop()) {
             match value {

@@ -277,8 +277,9 @@ impl Module {
     pub fn fingerprint(&mut self) -> Result<[u8; 32]> {
         let mut hasher = blake3::Hasher::new();
         if self.is_edited() {
-            let (summary, mut strings) = (self.settle(&mut Vec::new())?, Default::default());
-            let module = crate::codec::write::write_module(self, &summary, &mut strings)?;
+            self.settle()?;
+            let mut strings = Default::default();
+            let module = crate::codec::write::write_module(self, &mut strings, &mut Vec::new())?;
             module.into_iter().chain(strings.finish()).for_each(|piece| _ = hasher.update(&piece));
         } else {
             hasher

@@ -2,13 +2,13 @@
 
 use foldhash::{HashSet, HashSetExt};
 
-use super::{Module, SummaryPlan};
+use super::Module;
 use crate::ir::*;
 use crate::{Error, Result};
 
 impl Module {
-    /// Refreshes the stored GUIDs, and says what becomes of the summary.
-    pub(crate) fn settle(&mut self, warnings: &mut Vec<String>) -> Result<SummaryPlan> {
+    /// Checks the new names, and refreshes the stored GUIDs.
+    pub(crate) fn settle(&mut self) -> Result<()> {
         self.require_editable()?;
         let changed: Vec<_> = self
             .globals
@@ -22,7 +22,7 @@ impl Module {
         if self.source.derived.guid_list {
             self.refresh_guids(&changed)?;
         }
-        self.plan_summary(warnings)
+        Ok(())
     }
 
     /// LLVM would quietly append `.1` to one of two equal names.

@@ -272,15 +272,15 @@ impl Module {
 
     /// Decodes everything but the bodies, so that ids can be looked up.
     pub fn view(&self) -> Result<View<'_>> {
-        let types = self.types()?;
-        let size = |spans: &[Span]| spans.iter().map(|span| span.contents.len()).sum::<usize>();
         let is_worth_threads = self.metadata.decoded().is_none()
-            && size(&self.source.blocks.metadata) > parallel::LEAST_BATCH;
+            && self.attributes.decoded().is_none()
+            && self.source.module.contents.len() > 2 * parallel::LEAST_BATCH;
+        // Metadata needs the constants, which need the types.
         let (metadata, attributes) =
             parallel::join(is_worth_threads, || self.metadata(), || self.attributes());
         Ok(View {
             module: self,
-            types,
+            types: self.types()?,
             attributes: attributes?,
             constants: self.constants()?,
             metadata: metadata?,

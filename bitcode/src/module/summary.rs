@@ -18,7 +18,7 @@ pub(crate) enum SummaryPlan {
 }
 
 impl Module {
-    pub(super) fn plan_summary(&self, warnings: &mut Vec<String>) -> Result<SummaryPlan> {
+    pub(crate) fn plan_summary(&self, warnings: &mut Vec<String>) -> Result<SummaryPlan> {
         if self.drops_summary {
             return Ok(SummaryPlan::Drop);
         }

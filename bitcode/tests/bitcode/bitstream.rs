@@ -28,7 +28,7 @@ fn scalar(rng: &mut Rng, may_be_literal: bool) -> Scalar {
 }
 
 fn abbreviation(rng: &mut Rng) -> Abbreviation {
-    let operands = (0..rng.usize(..8)).map(|_| scalar(rng, true)).collect();
+    let operands: Vec<_> = (0..rng.usize(..8)).map(|_| scalar(rng, true)).collect();
     let tail = match rng.u8(..4) {
         0 => Tail::Blob,
         1 => Tail::None,
@@ -38,7 +38,7 @@ fn abbreviation(rng: &mut Rng) -> Abbreviation {
         0 => Scalar::Fixed(3),
         _ => Scalar::Literal(rng.u32(..CODES).into()),
     };
-    Abbreviation { code, operands, tail }
+    Abbreviation::with_code(code, &operands, tail)
 }
 
 fn value_of(rng: &mut Rng, scalar: Scalar) -> u64 {
@@ -52,9 +52,9 @@ fn value_of(rng: &mut Rng, scalar: Scalar) -> u64 {
 
 /// A record that the abbreviation holds, or now and then just fails to.
 fn record_for(rng: &mut Rng, abbreviation: &Abbreviation) -> Record {
-    let mut record = Record::new(value_of(rng, abbreviation.code) as u32, &[]);
-    record.operands.extend(abbreviation.operands.iter().map(|&scalar| value_of(rng, scalar)));
-    match abbreviation.tail {
+    let mut record = Record::new(value_of(rng, abbreviation.code()) as u32, &[]);
+    record.operands.extend(abbreviation.operands().map(|scalar| value_of(rng, scalar)));
+    match abbreviation.tail() {
         Tail::None => {}
         Tail::Array(element) => {
             record.operands.extend((0..rng.usize(..40)).map(|_| value_of(rng, element)));

@@ -60,7 +60,7 @@ impl<'a> BodyReader<'a> {
 
     /// Decodes the body at `span` into `body`, which must be empty and know its signature.
     pub fn read(&mut self, function: GlobalId, span: &Span, body: &mut Body) -> Result<()> {
-        let outcome = self.start(body).and_then(|()| self.read_entries(function, span, body));
+        let outcome = self.start(body).and_then(|()| self.read_entries(span, body));
         let outcome = outcome.and_then(|()| self.finish(body));
         outcome
             .map_err(|error| self.progress.view.module.blame(function, error.at_bit(span.header)))
@@ -79,15 +79,17 @@ impl<'a> BodyReader<'a> {
         Ok(())
     }
 
-    fn read_entries(&mut self, function: GlobalId, span: &Span, body: &mut Body) -> Result<()> {
+    fn read_entries(&mut self, span: &Span, body: &mut Body) -> Result<()> {
         let mut reader = self.decoder.reader(span);
         loop {
             match reader.next_entry(&mut self.decoder.record)? {
                 Entry::Record => {
                     let room = reader.bits_left();
-                    self.decoder.decode_record(block::FUNCTION, |decoder| {
-                        self.progress.record(decoder, function, room, body)
-                    })?;
+                    self.decoder.decode_record(
+                        block::FUNCTION,
+                        #[inline(always)]
+                        |decoder| self.progress.record(decoder, room, body),
+                    )?;
                 }
                 Entry::Block(inner) => self.read_block(&inner, body)?,
                 Entry::End => return Ok(()),
@@ -168,13 +170,7 @@ impl<'a> BodyReader<'a> {
 impl Progress<'_> {
     /// `room` is the number of bits left in the body.
     #[inline(always)]
-    fn record(
-        &mut self,
-        decoder: &mut Decoder<'_>,
-        function: GlobalId,
-        room: usize,
-        body: &mut Body,
-    ) -> Result<()> {
+    fn record(&mut self, decoder: &mut Decoder<'_>, room: usize, body: &mut Body) -> Result<()> {
         let annotated = || {
             self.last_instruction
                 .ok_or_else(|| Error::malformed("debug info before any instruction"))
@@ -212,34 +208,40 @@ impl Progress<'_> {
                 body.reserve(room / 8 / TYPICAL_INSTRUCTION_BYTES, decoder.counts.blocks);
                 (0..count).for_each(|_| _ = body.insert_block(None));
             }
-            _ => self.instruction(decoder, function, body)?,
+            _ => self.instruction(decoder, body)?,
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn instruction(
-        &mut self,
-        decoder: &mut Decoder<'_>,
-        function: GlobalId,
-        body: &mut Body,
-    ) -> Result<()> {
-        let mut op = Op::decode(decoder)?;
+    fn instruction(&mut self, decoder: &mut Decoder<'_>, body: &mut Body) -> Result<()> {
+        ensure!(self.block < decoder.counts.blocks, "an instruction after the last block");
+        let (id, ty, ends_block) = Op::decode_then(
+            decoder,
+            #[inline(always)]
+            |decoder, op| {
+                let view = View { locals: Some(body), ..self.view };
+                let ty = view.infer(
+                    &op,
+                    #[inline(always)]
+                    |value| match value {
+                        Value::Instruction(id) if let Some(known) = body.get(id) => known.ty,
+                        _ => type_of_other(&self.view, body, decoder, value),
+                    },
+                );
+                let (ty, ends_block) = (ty.map_err(Error::malformed)?, op.is_terminator());
+                Ok((body.instructions.push(Instruction { op, ty }), ty, ends_block))
+            },
+        )?;
         if !self.bundles.is_empty() {
-            let call = op
+            let call = body[id]
+                .op
                 .as_call_mut()
                 .ok_or_else(|| Error::malformed("an operand bundle without a call"))?;
             call.bundles = std::mem::take(&mut self.bundles);
         }
-        let view = self.view.within(function, body);
-        let type_of =
-            |value| view.type_of(value).or_else(|| decoder.forward_types.get(&value).copied());
-        let ty = view.infer(&op, type_of).map_err(Error::malformed)?;
-
-        ensure!(self.block < decoder.counts.blocks, "an instruction after the last block");
-        let block = BlockId::from_index(self.block);
-        self.block += usize::from(op.is_terminator());
-        let id = body.insert(Position::End(block), Instruction { op, ty });
+        body.link_read(id, BlockId::from_index(self.block), ends_block);
+        self.block += usize::from(ends_block);
         if ty.is_some() {
             decoder.defined.push(id.into());
         }
@@ -257,6 +259,18 @@ impl Progress<'_> {
             self.unresolved.push(id);
         }
     }
+}
+
+/// The type of a value that is no earlier instruction.
+#[inline(never)]
+fn type_of_other(
+    view: &View<'_>,
+    body: &Body,
+    decoder: &Decoder<'_>,
+    value: Value,
+) -> Option<TypeId> {
+    let view = View { locals: Some(body), ..*view };
+    view.type_of(value).or_else(|| decoder.forward_types.get(&value).copied())
 }
 
 /// Whether a debug record lacks a node, as it can if it was written without being verified.

@@ -115,7 +115,11 @@ fn read_item(decoder: &mut Decoder<'_>, items: &mut Arena<MetadataId, Metadata>)
         }
         _ => {}
     }
-    let id = items.push(Metadata::decode(decoder)?);
+    let id = Metadata::decode_then(
+        decoder,
+        #[inline(always)]
+        |_, item| Ok(items.push(item)),
+    )?;
     if !decoder.remaining().is_empty() {
         items.unknown_operands.extend(id, decoder.remaining().iter().copied());
     }

@@ -180,17 +180,22 @@ impl<'a> BodyWriter<'a> {
             return Ok(());
         }
         let mut block = parent.enter(&self.styles.attachments);
-        let mut write = |subject: Option<u64>, attachments: &[Attachment]| match attachments {
-            [] => Ok(()),
-            _ => encoder.record(&mut block, codes::metadata::ATTACHMENT, |encoder| {
+        let mut write = |subject: Option<u64>, attachments: &[Attachment]| {
+            encoder.record(&mut block, codes::metadata::ATTACHMENT, |encoder| {
                 encoder.operands.extend(subject);
                 write_each::<Plain, _>(attachments, encoder)
-            }),
+            })
         };
-        write(None, &body.function_attachments)?;
-        body.instructions()
-            .zip(0..)
-            .try_for_each(|(id, index)| write(Some(index), body.attachments.get(id)))?;
+        if !body.function_attachments.is_empty() {
+            write(None, &body.function_attachments)?;
+        }
+        if !body.attachments.is_empty() {
+            for (id, index) in body.instructions().zip(0..) {
+                if let attachments @ [_, ..] = body.attachments.get(id) {
+                    write(Some(index), attachments)?;
+                }
+            }
+        }
         block.finish();
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! number. Otherwise it is encoded afresh.
 
 mod body;
+mod hash;
 mod metadata;
 mod module;
 mod numbering;

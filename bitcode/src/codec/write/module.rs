@@ -1,6 +1,7 @@
 //! Writing a module: its own records, and each of its blocks as a copy or afresh.
 
 use super::body::write_bodies;
+use super::hash::module_hash;
 use super::metadata::write_module_metadata;
 use super::numbering::global_order;
 use super::summary::write_summary;
@@ -21,8 +22,8 @@ use crate::{Error, Module, Result, parallel};
 /// Writes a module's identification and its block. Its names are added to `strings`.
 pub(crate) fn write_module(
     module: &Module,
-    summary: &SummaryPlan,
     strings: &mut StringTable,
+    warnings: &mut Vec<String>,
 ) -> Result<Pieces> {
     let source = &*module.source;
     source.require_editable()?;
@@ -43,7 +44,7 @@ pub(crate) fn write_module(
     encoder.strings = std::mem::take(strings);
     let mut writer =
         ModuleWriter { module, source, encoder, afresh: module.reencodes || numbering.renumbered };
-    let written = writer.write(summary);
+    let written = writer.write(warnings);
     *strings = writer.encoder.strings;
     written
 }
@@ -62,7 +63,7 @@ fn word_offset(block: &mut BlockWriter<'_>) -> u64 {
 }
 
 impl ModuleWriter<'_> {
-    fn write(&mut self, summary: &SummaryPlan) -> Result<Pieces> {
+    fn write(&mut self, warnings: &mut Vec<String>) -> Result<Pieces> {
         let (module, source) = (self.module, self.source);
         let (numbering, view, afresh) = (self.encoder.numbering, self.encoder.view, self.afresh);
         let is_parallel = afresh && source.module.contents.len() > parallel::LEAST_BATCH;
@@ -71,9 +72,9 @@ impl ModuleWriter<'_> {
             bits.copy_block(TOP_LEVEL_WIDTH, &source.bytes, identification);
         }
         let mut block = bits.enter(&Styles::of(source).module);
-        let (names_offset, (metadata, bodies)) = parallel::join(
+        let ((summary, names_offset), (metadata, bodies)) = parallel::join(
             is_parallel,
-            || self.write_front(&mut block),
+            || (module.plan_summary(warnings), self.write_front(&mut block)),
             || {
                 parallel::join(
                     is_parallel,
@@ -82,7 +83,7 @@ impl ModuleWriter<'_> {
                 )
             },
         );
-        let names_offset = names_offset?;
+        let (summary, names_offset) = (summary?, names_offset?);
         block.bits().aligned_pieces(metadata?);
         self.write_name_lists(&mut block)?;
 
@@ -99,14 +100,16 @@ impl ModuleWriter<'_> {
                 .for_each(|&(function, start)| body_offsets.insert(function, base + start as u64));
             block.bits().aligned_pieces(batch.bytes);
         }
-        self.write_summary(&mut block, summary)?;
+        self.write_summary(&mut block, &summary)?;
         if let Some(placeholder) = names_offset {
             let offset = word_offset(&mut block);
             block.bits().patch(placeholder, offset as u32);
             self.write_global_names(&mut block, &body_offsets)?;
         }
         if source.derived.hash {
-            self.write_hash(&mut block);
+            let strings = self.encoder.strings.contents();
+            let hash = module_hash(strings.into_iter().chain(block.bits().written()));
+            block.record(code::HASH, &hash);
         }
         block.finish();
         Ok(bits.finish())
@@ -319,19 +322,6 @@ impl ModuleWriter<'_> {
         }
         block.finish();
         Ok(())
-    }
-
-    /// ThinLTO keys its cache and its promoted names on the hash, so it must differ whenever the
-    /// module does. Nothing checks how it was computed, and BLAKE3 is far quicker than SHA-1.
-    fn write_hash(&mut self, block: &mut BlockWriter<'_>) {
-        let mut hasher = blake3::Hasher::new();
-        for bytes in self.encoder.strings.contents().into_iter().chain(block.bits().written()) {
-            hasher.update(bytes);
-        }
-        let hash = hasher.finalize();
-        let words =
-            hash.as_bytes().as_chunks().0[..5].iter().map(|word| u32::from_be_bytes(*word).into());
-        block.record(code::HASH, &words.collect::<Vec<u64>>());
     }
 }
 

@@ -33,10 +33,12 @@ impl Numbers {
     pub fn set(&mut self, first: u32, slots: usize, order: impl Iterator<Item = usize>) {
         self.set_in_order(first, 0);
         self.table.resize(slots, UNNUMBERED);
-        order.for_each(|slot| {
-            self.table[slot] = first + self.count;
-            self.count += 1;
-        });
+        let mut next = first;
+        for slot in order {
+            self.table[slot] = next;
+            next += 1;
+        }
+        self.count = next - first;
     }
 
     /// Numbers an arena's items in the given order, unless they are the file's own.

@@ -63,7 +63,7 @@ fn value_names() -> [Abbreviation; 4] {
         Abbreviation::new(FUNCTION, &[Vbr(8), Vbr(8)], Tail::None),
         Abbreviation::new(FUNCTION, &[Vbr(8), Vbr(8)], Tail::Array(Char6)),
         Abbreviation::new(FUNCTION, &[Vbr(8), Vbr(8)], Tail::Array(Fixed(8))),
-        Abbreviation { code: Fixed(2), operands: vec![Vbr(8)], tail: Tail::Array(Fixed(8)) },
+        Abbreviation::with_code(Fixed(2), &[Vbr(8)], Tail::Array(Fixed(8))),
     ]
 }
 

@@ -176,7 +176,7 @@ impl EntryPrologue {
 
     /// The functions that the options select, with their symbols.
     fn choose(&self, module: &Module) -> Result<SideTable<GlobalId, Name>> {
-        let (mangler, attributes) = (Mangler::new(module), module.attributes()?);
+        let (mangler, attributes) = (Mangler::new(module), module.view()?.attributes);
         let mut chosen = SideTable::default();
         for function in module.defined_functions() {
             let symbol = mangler.symbol(function)?;
