@@ -11,7 +11,7 @@ use crate::codec::read::read_module;
 use crate::codec::write::{StringTable, write_module};
 use crate::codes::{self, block};
 use crate::error::ensure;
-use crate::{Error, ErrorKind, Module, Result, limits};
+use crate::{BodyEdit, Error, ErrorKind, Module, Result, limits};
 
 const MAGIC: &[u8] = b"BC\xC0\xDE";
 const WRAPPER_MAGIC: &[u8] = &0x0B17_C0DE_u32.to_le_bytes();
@@ -201,10 +201,40 @@ impl Bitcode {
         if !self.is_edited() {
             return Ok(Written { bytes: self.file.clone().into(), warnings: Vec::new() });
         }
-        for module in &mut self.modules {
-            module.settle().map_err(|error| module.source.explain(error))?;
-        }
+        self.settle()?;
+        self.encode(&[])
+    }
 
+    /// Writes the file with an edit made in every body: `edits[n]` in those of module `n`.
+    ///
+    /// The result means the same as after [`Module::edit_bodies`] and [`Self::write`], and takes
+    /// far less memory: a body is decoded, edited, encoded and dropped. So this must be the last
+    /// use of the file, and an edit must come out the same if it is made twice from scratch.
+    pub fn write_with(&mut self, edits: &[Option<&BodyEdit<'_>>]) -> Result<Written> {
+        let for_each_edit = |step: fn(&mut Module, &BodyEdit<'_>) -> Result<()>,
+                             file: &mut Self| {
+            let mut pairs = file.modules.iter_mut().zip(edits);
+            pairs.try_for_each(|(module, edit)| edit.map_or(Ok(()), |edit| step(module, edit)))
+        };
+        if edits.iter().all(Option::is_none) {
+            return self.write();
+        }
+        // This may bring bodies into memory, so it comes before the edit of those that are.
+        self.settle()?;
+        for_each_edit(Module::edit_ahead, self)?;
+        // An edit that adds a type or moves an addressed block must be over before writing starts.
+        self.encode(edits).or_else(|_| {
+            for_each_edit(Module::edit_the_rest, self)?;
+            self.write()
+        })
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        let mut modules = self.modules.iter_mut();
+        modules.try_for_each(|module| module.settle().map_err(|error| module.source.explain(error)))
+    }
+
+    fn encode(&self, edits: &[Option<&BodyEdit<'_>>]) -> Result<Written> {
         // The symbol table blob is a cache that a linker rebuilds, so it is kept only while true.
         let has_one_table = self.stream.blocks_of(block::STRTAB).count() == 1;
         let keeps_symbols = has_one_table && !self.modules.iter().any(Module::may_have_new_symbols);
@@ -219,9 +249,10 @@ impl Bitcode {
         let mut bits = BitWriter::default();
         bits.aligned_bytes(MAGIC);
         let mut warnings = Vec::new();
-        for module in &self.modules {
+        for (index, module) in self.modules.iter().enumerate() {
+            let edit = edits.get(index).copied().flatten();
             bits.aligned_pieces(
-                write_module(module, &mut strings, &mut warnings)
+                write_module(module, edit, &mut strings, &mut warnings)
                     .map_err(|error| module.source.explain(error))?,
             );
         }

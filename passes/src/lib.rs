@@ -32,7 +32,7 @@ mod verify_each;
 
 use std::path::Path;
 
-use bitsmith_bitcode::{Bitcode, Module};
+use bitsmith_bitcode::{Bitcode, Module, Written};
 pub use check::check;
 pub use error::{Error, Result};
 pub use options::{OptionInfo, Options};
@@ -59,6 +59,13 @@ pub trait Pass: Send + Sync {
     /// Edits each module of a file. Override it if the two halves of a split LTO unit must agree.
     fn run_on_file(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<()> {
         file.modules_mut().iter_mut().try_for_each(|module| self.run(module, report))
+    }
+
+    /// Edits a file as the last pass, and writes it. A pass that edits most bodies can override
+    /// it to use [`Bitcode::write_with`], which is quicker and takes a fraction of the memory.
+    fn run_and_write(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<Written> {
+        self.run_on_file(file, report)?;
+        Ok(file.write()?)
     }
 
     /// What it means for the machine code in an archive or beside embedded bitcode.

@@ -1,6 +1,6 @@
 //! Getting at bodies: one at a time, or all of them in parallel.
 
-use super::{Lazy, Module};
+use super::{BodyEdit, Lazy, Module};
 use crate::bitstream::Span;
 use crate::codec::read::{AttachmentUse, BodyReader, Outline};
 use crate::collections::Id;
@@ -27,6 +27,11 @@ impl BodySlot {
     /// Where it lies, if the bytes there are still true.
     pub fn unedited_span(&self) -> Option<&Span> {
         self.span.as_ref().filter(|_| !self.body.is_edited())
+    }
+
+    /// Whether it is in memory.
+    pub fn is_kept(&self) -> bool {
+        self.body.decoded().is_some()
     }
 
     /// About how many bytes it takes.
@@ -68,6 +73,19 @@ impl<'a> Loader<'a> {
             }
         };
         Ok(self.view.within(slot.function, body))
+    }
+
+    /// Decodes a body that is not kept, edits it in passing, and says whether that changed it.
+    pub fn load_edited(
+        &mut self,
+        slot: &BodySlot,
+        edit: &BodyEdit<'_>,
+    ) -> Result<(FunctionView<'_>, bool)> {
+        slot.decode_into(&mut self.reader, &mut self.scratch)?;
+        let mut editor = FunctionEditor::new(self.view, slot.function, &mut self.scratch);
+        edit(&mut editor)?;
+        let is_edited = editor.finish();
+        Ok((self.view.within(slot.function, &self.scratch), is_edited))
     }
 
     /// Lets a function edit a body, which is kept if it does.

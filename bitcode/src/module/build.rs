@@ -279,7 +279,8 @@ impl Module {
         if self.is_edited() {
             self.settle()?;
             let mut strings = Default::default();
-            let module = crate::codec::write::write_module(self, &mut strings, &mut Vec::new())?;
+            let module =
+                crate::codec::write::write_module(self, None, &mut strings, &mut Vec::new())?;
             module.into_iter().chain(strings.finish()).for_each(|piece| _ = hasher.update(&piece));
         } else {
             hasher

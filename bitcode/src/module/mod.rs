@@ -4,6 +4,7 @@ mod bodies;
 mod build;
 mod compact;
 mod derived;
+mod in_passing;
 mod inline_asm;
 mod lazy;
 mod replace;
@@ -14,9 +15,10 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use bodies::{BodySlot, Loader};
 pub use build::Promise;
+pub use in_passing::BodyEdit;
 pub use inline_asm::InlineText;
 use lazy::Lazy;
-pub(crate) use summary::SummaryPlan;
+pub(crate) use summary::{Facts, SummaryPlan};
 
 use crate::bitstream::Span;
 use crate::codec::Counts;

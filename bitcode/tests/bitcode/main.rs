@@ -7,6 +7,7 @@ mod control_flow;
 mod damage;
 mod editing;
 mod identity;
+mod in_passing;
 mod layouts;
 mod mangling;
 mod random_edits;

@@ -192,6 +192,10 @@ coding!(Plain as BlockAddress {
 fn block_number(address: &BlockAddress, encoder: &crate::codec::Encoder<'_>) -> Result<u32> {
     let view = encoder.known_view();
     let function = view.base_global(address.function);
+    let may_yet_move = |function| view.module.has_unread_body(function);
+    if encoder.numbering.edits_in_passing && function.is_some_and(may_yet_move) {
+        return Err(crate::Error::invalid_edit("a block is addressed before it has its number"));
+    }
     match function.and_then(|function| encoder.numbering.moved_blocks(view.module, function)) {
         Some(blocks) => blocks.get(address.block.index()).ok_or_else(|| dangling(address)),
         None => Ok(address.block.index() as u32),

@@ -11,7 +11,7 @@ use crate::codec::coding::{Plain, write_each};
 use crate::codec::records::instructions::encode_location;
 use crate::codes::{self, block, function as code};
 use crate::ir::*;
-use crate::module::{BodySlot, Loader};
+use crate::module::{BodyEdit, BodySlot, Facts, Loader};
 use crate::{Error, Module, Result, parallel};
 
 /// Consecutive bodies, ready to be placed in the module's block.
@@ -19,14 +19,18 @@ pub(super) struct Batch {
     pub bytes: Pieces,
     /// Each function, and the word at which its block starts within the batch.
     pub starts: Vec<(GlobalId, usize)>,
+    /// What the summary needs of those that were edited in passing.
+    pub facts: Vec<(GlobalId, Facts)>,
 }
 
 /// Writes every body, in parallel. `view` is needed if any body is encoded, as all are if `afresh`.
+/// `edit` is made in those that are not kept.
 pub(super) fn write_bodies(
     module: &Module,
     numbering: &Numbering,
     view: Option<View<'_>>,
     afresh: bool,
+    edit: Option<&BodyEdit<'_>>,
 ) -> Result<Vec<Batch>> {
     let source = &*module.source;
     let styles = Styles::of(source);
@@ -40,6 +44,7 @@ pub(super) fn write_bodies(
     parallel::map_batches(&mut slots, weight, |slots| {
         let mut bits = BitWriter::with_capacity(slots.iter().map(weight).sum::<usize>() * 9 / 8);
         let mut starts = Vec::with_capacity(slots.len());
+        let mut facts = Vec::new();
         let mut tools = view.map(|view| (Loader::new(view), BodyWriter::new(numbering, styles)));
         // Neighbours in the input that are copied together, headers and all.
         let mut run: Range<usize> = 0..0;
@@ -56,9 +61,15 @@ pub(super) fn write_bodies(
                 (Some(span), _) if start.is_some() => run.end = span.contents.end,
                 (Some(span), _) => bits.copy_block(outer_width, &source.bytes, &span),
                 (None, Some((loader, writer))) => {
+                    let (function, is_edited) = match edit.filter(|_| !slot.is_kept()) {
+                        Some(edit) => loader.load_edited(slot, edit)?,
+                        None => (loader.load(slot)?, slot.unedited_span().is_none()),
+                    };
+                    if is_edited && !slot.is_kept() && module.summary_kind().is_some() {
+                        facts.push((slot.function, Facts::of(function)));
+                    }
                     let block = bits.enter_within(outer_width, &styles.function);
-                    let outcome =
-                        writer.write(block, loader.load(slot)?, slot.unedited_span().is_none());
+                    let outcome = writer.write(block, function, is_edited);
                     outcome.map_err(|error| module.blame(slot.function, error))?;
                 }
                 (None, None) => {
@@ -67,7 +78,7 @@ pub(super) fn write_bodies(
             }
         }
         bits.aligned_pieces([source.bytes.slice(run)]);
-        Ok(Batch { bytes: bits.finish(), starts })
+        Ok(Batch { bytes: bits.finish(), starts, facts })
     })
 }
 

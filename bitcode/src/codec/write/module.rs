@@ -16,19 +16,22 @@ use crate::codec::records::globals::{encode_comdat, encode_global};
 use crate::codes::{self, block, module as code};
 use crate::collections::SideTable;
 use crate::ir::*;
-use crate::module::SummaryPlan;
+use crate::module::{BodyEdit, SummaryPlan};
 use crate::{Error, Module, Result, parallel};
 
 /// Writes a module's identification and its block. Its names are added to `strings`.
 pub(crate) fn write_module(
     module: &Module,
+    edit: Option<&BodyEdit<'_>>,
     strings: &mut StringTable,
     warnings: &mut Vec<String>,
 ) -> Result<Pieces> {
     let source = &*module.source;
     source.require_editable()?;
-    let moves_anything =
-        module.reencodes || module.is_reshaped() || module.edited_bodies().next().is_some();
+    let moves_anything = module.reencodes
+        || edit.is_some()
+        || module.is_reshaped()
+        || module.edited_bodies().next().is_some();
     let view = (moves_anything || module.constants.is_edited() || module.metadata.is_edited())
         .then(|| module.view())
         .transpose()?;
@@ -36,7 +39,7 @@ pub(crate) fn write_module(
         // Records state the type of a global's address, so it must have a number.
         module.globals().ids().for_each(|global| _ = view.type_of(global.into()));
     }
-    let numbering = Numbering::new(module);
+    let numbering = Numbering::new(module, edit.is_some());
     let view = if numbering.renumbered { Some(module.view()?) } else { view };
 
     let mut encoder = Encoder::new(&numbering, view);
@@ -44,7 +47,7 @@ pub(crate) fn write_module(
     encoder.strings = std::mem::take(strings);
     let mut writer =
         ModuleWriter { module, source, encoder, afresh: module.reencodes || numbering.renumbered };
-    let written = writer.write(warnings);
+    let written = writer.write(edit, warnings);
     *strings = writer.encoder.strings;
     written
 }
@@ -63,7 +66,7 @@ fn word_offset(block: &mut BlockWriter<'_>) -> u64 {
 }
 
 impl ModuleWriter<'_> {
-    fn write(&mut self, warnings: &mut Vec<String>) -> Result<Pieces> {
+    fn write(&mut self, edit: Option<&BodyEdit<'_>>, warnings: &mut Vec<String>) -> Result<Pieces> {
         let (module, source) = (self.module, self.source);
         let (numbering, view, afresh) = (self.encoder.numbering, self.encoder.view, self.afresh);
         let is_parallel = afresh && source.module.contents.len() > parallel::LEAST_BATCH;
@@ -72,18 +75,25 @@ impl ModuleWriter<'_> {
             bits.copy_block(TOP_LEVEL_WIDTH, &source.bytes, identification);
         }
         let mut block = bits.enter(&Styles::of(source).module);
+        // The summary depends on the bodies only through an edit that is yet to be made.
+        let mut plan_summary = |passed| module.plan_summary(passed, warnings);
         let ((summary, names_offset), (metadata, bodies)) = parallel::join(
             is_parallel,
-            || (module.plan_summary(warnings), self.write_front(&mut block)),
+            || {
+                (
+                    edit.is_none().then(|| plan_summary(SideTable::default())),
+                    self.write_front(&mut block),
+                )
+            },
             || {
                 parallel::join(
                     is_parallel,
                     || metadata_block(module, numbering, view, afresh),
-                    || write_bodies(module, numbering, view, afresh),
+                    || write_bodies(module, numbering, view, afresh, edit),
                 )
             },
         );
-        let (summary, names_offset) = (summary?, names_offset?);
+        let (summary, names_offset) = (summary.transpose()?, names_offset?);
         block.bits().aligned_pieces(metadata?);
         self.write_name_lists(&mut block)?;
 
@@ -91,7 +101,7 @@ impl ModuleWriter<'_> {
         if names_offset.is_none() && !source.has_string_table() {
             self.write_global_names(&mut block, &SideTable::default())?;
         }
-        let mut body_offsets = SideTable::default();
+        let (mut body_offsets, mut passed) = (SideTable::default(), SideTable::default());
         for batch in bodies? {
             let base = word_offset(&mut block);
             batch
@@ -99,7 +109,9 @@ impl ModuleWriter<'_> {
                 .iter()
                 .for_each(|&(function, start)| body_offsets.insert(function, base + start as u64));
             block.bits().aligned_pieces(batch.bytes);
+            batch.facts.into_iter().for_each(|(function, facts)| passed.insert(function, facts));
         }
+        let summary = summary.map_or_else(|| plan_summary(passed), Ok)?;
         self.write_summary(&mut block, &summary)?;
         if let Some(placeholder) = names_offset {
             let offset = word_offset(&mut block);
@@ -129,7 +141,7 @@ impl ModuleWriter<'_> {
         match module
             .types
             .decoded()
-            .filter(|types| module.reencodes || types.count() > types.read.len())
+            .filter(|_| module.reencodes || !self.encoder.numbering.added_type_order.is_empty())
         {
             Some(types) => write_types(block, source, &mut self.encoder, types)?,
             None => self.copy(block, &source.blocks.types),

@@ -85,6 +85,8 @@ pub(crate) struct Numbering {
     pub added_type_order: Vec<TypeId>,
     /// The bodies whose blocks have new numbers. Only a block address needs to know them.
     moved_blocks: SideTable<GlobalId, OnceLock<Numbers>>,
+    /// Whether bodies are edited as they are written, so that any block may yet move.
+    pub edits_in_passing: bool,
     /// Whether anything that another block may refer to has a new number.
     pub renumbered: bool,
     pub stack_address_space: u32,
@@ -101,9 +103,10 @@ pub(crate) struct LocalNumbers {
 }
 
 impl Numbering {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &Module, edits_in_passing: bool) -> Self {
         let mut numbering = Self {
             stack_address_space: module.data_layout().stack_address_space,
+            edits_in_passing,
             ..Self::default()
         };
         let (globals, comdats) = (module.globals(), module.comdats());
@@ -131,7 +134,8 @@ impl Numbering {
         {
             numbering.moved_blocks.insert(function, OnceLock::new());
         }
-        numbering.renumbered = module.is_reshaped()
+        numbering.renumbered = edits_in_passing
+            || module.is_reshaped()
             || !numbering.moved_blocks.is_empty()
             || numbering.stack_address_space != module.source.stack_address_space;
         numbering

@@ -1,13 +1,15 @@
 //! `entry-prologue`
 
+mod plan;
 mod survey;
 
 use bitsmith_bitcode::collections::SideTable;
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::Mangler;
-use bitsmith_bitcode::{FunctionEditor, Module, Name};
+use bitsmith_bitcode::{Bitcode, BodyEdit, Module, Name, Written};
 
-use self::survey::{Survey, resolvers, stays_in_entry};
+use self::plan::{Argument, Plan};
+use self::survey::{Survey, resolvers};
 use crate::side_effects::Corrections;
 use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Patterns, Result};
 
@@ -101,6 +103,17 @@ impl Pass for EntryPrologue {
         self.insert(module, report).map(drop)
     }
 
+    fn run_and_write(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<Written> {
+        let mut edits: Vec<Option<Box<BodyEdit>>> = Vec::new();
+        for module in file.modules_mut() {
+            let (_, plan) = self.prepare(module, report)?;
+            edits.push(plan.map(|plan| -> Box<BodyEdit> {
+                Box::new(move |function| plan.apply(function).map(drop))
+            }));
+        }
+        Ok(file.write_with(&edits.iter().map(Option::as_deref).collect::<Vec<_>>())?)
+    }
+
     fn warnings(&self) -> Vec<String> {
         self.only.warnings().chain(self.skip.warnings()).collect()
     }
@@ -114,6 +127,22 @@ impl EntryPrologue {
 
     /// Inserts the prologues, and describes each one, including those that were there already.
     pub fn insert(&self, module: &mut Module, report: &mut PassReport) -> Result<Vec<Prologue>> {
+        let (mut prologues, plan) = self.prepare(module, report)?;
+        if let Some(plan) = plan {
+            let added =
+                module.edit_bodies(|id| plan.affects(id), |function| plan.apply(function))?;
+            prologues.extend(added.into_iter().flatten());
+            prologues.sort_by_key(|prologue| prologue.function);
+        }
+        Ok(prologues)
+    }
+
+    /// Does all but edit the bodies. Gives the prologues that exist, and a plan for any others.
+    fn prepare(
+        &self,
+        module: &mut Module,
+        report: &mut PassReport,
+    ) -> Result<(Vec<Prologue>, Option<Plan>)> {
         let known_hook = module.find_symbol(&self.hook)?;
         let mut chosen = self.choose(module)?;
         let is_everything = chosen.values().count() == module.defined_functions().count();
@@ -126,7 +155,7 @@ impl EntryPrologue {
             Survey::of(module, known_hook)?
         };
         survey.reached_from(spared).into_iter().for_each(|function| _ = chosen.remove(function));
-        let mut prologues: Vec<_> = survey
+        let existing: Vec<_> = survey
             .existing
             .iter()
             .copied()
@@ -135,43 +164,30 @@ impl EntryPrologue {
         let functions: Vec<_> =
             module.defined_functions().filter(|&function| chosen.get(function).is_some()).collect();
         if functions.is_empty() {
-            return Ok(prologues);
+            return Ok((existing, None));
         }
 
         let hook = match known_hook {
             Some(hook) => self.check_hook(module, hook)?,
             None => self.declare_hook(module)?,
         };
-        let mut names = SideTable::default();
+        let mut arguments = SideTable::default();
         for &function in &functions {
             report.changes.push(Change::of(module.globals()[function].name(), "added-prologue"));
-            if self.arguments.contains(&HookArgument::Name) {
-                let symbol = chosen.get(function).expect("the functions are the chosen ones");
-                names.insert(function, module.add_c_string(".entry_name", symbol)?);
-            }
-        }
-        let mut ids = SideTable::default();
-        if self.arguments.contains(&HookArgument::Id) {
-            functions.iter().for_each(|&function| ids.insert(function, module.guid(function)));
+            let symbol = chosen.get(function).expect("the functions are the chosen ones");
+            let values = self.arguments.iter().map(|argument| {
+                Ok(match argument {
+                    HookArgument::Address => Argument::Address(function),
+                    HookArgument::Name => {
+                        Argument::Address(module.add_c_string(".entry_name", symbol)?)
+                    }
+                    HookArgument::Id => Argument::Id(module.guid(function)),
+                })
+            });
+            arguments.insert(function, values.collect::<Result<_>>()?);
         }
         let corrections = Corrections::apply(module, Some(hook), survey.reaching(&functions))?;
-
-        let added = module.edit_bodies(
-            |function| corrections.affects(function),
-            |function| {
-                corrections.correct_calls(function);
-                let id = function.id();
-                chosen
-                    .get(id)
-                    .map(|_| {
-                        self.add_to(function, hook, names.get(id).copied(), ids.get(id).copied())
-                    })
-                    .transpose()
-            },
-        )?;
-        prologues.extend(added.into_iter().flatten());
-        prologues.sort_by_key(|prologue| prologue.function);
-        Ok(prologues)
+        Ok((existing, Some(Plan { hook, arguments, corrections })))
     }
 
     /// The functions that the options select, with their symbols.
@@ -232,39 +248,5 @@ impl EntryPrologue {
             ))
         };
         fits.then_some(hook).ok_or_else(refusal)
-    }
-
-    fn add_to(
-        &self,
-        function: &mut FunctionEditor<'_>,
-        hook: GlobalId,
-        name: Option<GlobalId>,
-        id: Option<u64>,
-    ) -> Result<Prologue> {
-        let (view, this) = (function.view(), function.id());
-        let start = view.body.entry().expect("a decoded body has a block");
-        let moved: Vec<_> =
-            view.body.instructions_of(start).filter(|&id| stays_in_entry(view, id)).collect();
-        let location = view
-            .subprogram()
-            .map(|(scope, subprogram)| Location::new(scope, subprogram.scope_line, 0));
-
-        let entry = function.add_block(Some(start));
-        function.move_to(&moved, Position::End(entry));
-        let mut builder = function.at(Position::End(entry)).located(location);
-        let arguments = self.arguments.iter().map(|argument| match (argument, name, id) {
-            (HookArgument::Name, Some(name), _) => name.into(),
-            (HookArgument::Id, _, Some(id)) => builder.integer(64, id as i64),
-            _ => this.into(),
-        });
-        let arguments: Vec<_> = arguments.collect();
-        let call = builder.call(hook, &arguments)?;
-        builder.branch(start)?;
-        Ok(Prologue {
-            function: this,
-            call,
-            result: function.body()[call].ty.map(|_| call.into()),
-            start,
-        })
     }
 }

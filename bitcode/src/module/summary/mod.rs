@@ -3,7 +3,10 @@
 //! The summary that was read is only ever weakened: edges are added and promises withdrawn, so
 //! what the producer knew from a profile or an analysis survives wherever it still holds.
 
-use foldhash::{HashMap, HashSet};
+mod facts;
+
+pub(crate) use facts::Facts;
+use foldhash::HashSet;
 
 use super::Module;
 use crate::collections::SideTable;
@@ -18,11 +21,18 @@ pub(crate) enum SummaryPlan {
 }
 
 impl Module {
-    pub(crate) fn plan_summary(&self, warnings: &mut Vec<String>) -> Result<SummaryPlan> {
+    /// `passed` is of the bodies that were edited as they were written, and not kept.
+    pub(crate) fn plan_summary(
+        &self,
+        passed: SideTable<GlobalId, Facts>,
+        warnings: &mut Vec<String>,
+    ) -> Result<SummaryPlan> {
         if self.drops_summary {
             return Ok(SummaryPlan::Drop);
         }
-        let may_be_stale = self.may_have_new_symbols() || self.edited_bodies().next().is_some();
+        let may_be_stale = self.may_have_new_symbols()
+            || self.edited_bodies().next().is_some()
+            || !passed.is_empty();
         // The modules of a split unit share a string table, which the summary points into.
         let shares_strings = self.source.is_one_of_several;
         if !may_be_stale && !self.reencodes && !shares_strings {
@@ -32,7 +42,7 @@ impl Module {
             Ok(None) => Ok(SummaryPlan::Drop),
             Ok(Some(mut summary)) => {
                 if may_be_stale {
-                    self.refresh(&mut summary)?;
+                    self.refresh(&mut summary, passed)?;
                 }
                 Ok(SummaryPlan::Write(summary))
             }
@@ -47,13 +57,14 @@ impl Module {
         }
     }
 
-    fn refresh(&self, summary: &mut Summary) -> Result<()> {
+    fn refresh(&self, summary: &mut Summary, mut facts: SideTable<GlobalId, Facts>) -> Result<()> {
         self.forget_removed(summary);
-        self.add_entries(summary)?;
+        self.add_entries(summary, |id| facts.get(id).is_some() || self.edited_body(id).is_some())?;
 
-        let mut facts = SideTable::default();
-        let has_facts = |id| self.constants_rewritten || self.edited_body(id).is_some();
-        for (function, found) in self.inspect_some_bodies(has_facts, |_: &mut (), body| {
+        let needs_facts = |id| {
+            facts.get(id).is_none() && (self.constants_rewritten || self.edited_body(id).is_some())
+        };
+        for (function, found) in self.inspect_some_bodies(needs_facts, |_: &mut (), body| {
             Ok::<_, Error>((body.id, Facts::of(body)))
         })? {
             facts.insert(function, found);
@@ -141,11 +152,14 @@ impl Module {
     }
 
     /// Gives each new definition an entry that promises nothing.
-    fn add_entries(&self, summary: &mut Summary) -> Result<()> {
+    fn add_entries(
+        &self,
+        summary: &mut Summary,
+        has_new_body: impl Fn(GlobalId) -> bool,
+    ) -> Result<()> {
         let known: HashSet<_> = summary.entries.iter().map(|entry| entry.global).collect();
         let is_new = |id, global: &Global| {
-            !known.contains(&id)
-                && (global.operand() != global.origin.operand || self.edited_body(id).is_some())
+            !known.contains(&id) && (global.operand() != global.origin.operand || has_new_body(id))
         };
         for (id, global) in self
             .globals
@@ -282,138 +296,4 @@ fn still_promised(attributes: &Attributes, list: Option<AttributesId>) -> Functi
         flags.set(flag, attributes.has(list, slot, kind));
     }
     flags
-}
-
-/// What a definition, as it is now, does with other globals.
-#[derive(Default)]
-struct Facts {
-    /// In the order in which they are met, with repeats.
-    references: Vec<(GlobalId, Access)>,
-    calls: Vec<GlobalId>,
-    flags: FunctionFlags,
-    /// For a body: its size, and whether it can be entered.
-    code: Option<(u32, bool)>,
-    /// The constants already looked into, for each kind of access.
-    seen: [HashSet<ConstantId>; 3],
-}
-
-impl Facts {
-    fn of(function: FunctionView<'_>) -> Self {
-        let body = function.body;
-        let mut facts = Self::default();
-        for instruction in body.instructions.values() {
-            match &instruction.op {
-                Op::Load { pointer, volatile: false, .. } => {
-                    facts.mention(*function, *pointer, Access::ReadOnly)
-                }
-                Op::Store { pointer, value, volatile: false, .. } => {
-                    facts.mention(*function, *pointer, Access::WriteOnly);
-                    facts.mention(*function, *value, Access::Any);
-                }
-                op => facts.note(*function, op),
-            }
-        }
-        let first_exit = body.entry().and_then(|entry| body.terminator(entry));
-        let is_reachable = first_exit.is_none_or(|exit| body[exit].op != Op::Unreachable);
-        Self {
-            code: Some((body.instruction_count() as u32, is_reachable)),
-            seen: Default::default(),
-            ..facts
-        }
-    }
-
-    fn note(&mut self, view: View<'_>, op: &Op) {
-        let Some(call) = op.as_call() else {
-            if let Op::Resume { .. }
-            | Op::CleanupReturn { unwind: None, .. }
-            | Op::CatchSwitch { unwind: None, .. } = op
-            {
-                self.flags |= FunctionFlags::MAY_THROW;
-            }
-            return op.for_each_value(|operand| self.mention(view, operand, Access::Any));
-        };
-        call.arguments.for_each_value(|argument| self.mention(view, argument, Access::Any));
-        call.bundles.for_each_value(|input| self.mention(view, input, Access::Any));
-        let callee = view.callee(call);
-        match callee {
-            Some((_, global)) if global.is_reserved() => {}
-            Some((id, Global { kind: GlobalKind::Function(_) | GlobalKind::Alias(_), .. })) => {
-                self.calls.push(id)
-            }
-            _ => {
-                self.flags |= FunctionFlags::HAS_UNKNOWN_CALL;
-                self.mention(view, call.callee, Access::Any);
-            }
-        }
-        let is_nounwind =
-            |list| view.attributes.has(list, Slot::Function, AttributeKind::NO_UNWIND);
-        if matches!(op, Op::Call(_))
-            && !self.flags.contains(FunctionFlags::MAY_THROW)
-            && !is_nounwind(call.attributes)
-            && !callee.is_some_and(|(_, callee)| is_nounwind(callee.attributes))
-        {
-            self.flags |= FunctionFlags::MAY_THROW;
-        }
-    }
-
-    #[inline]
-    fn mention(&mut self, view: View<'_>, value: Value, access: Access) {
-        if let Value::Global(_) | Value::Constant(_) = value {
-            view.for_each_global_in(value, &mut self.seen[access as usize], |id| {
-                // A summary's reader has no numbers for ifuncs.
-                if view
-                    .globals()
-                    .get(id)
-                    .is_some_and(|global| !matches!(global.kind, GlobalKind::Ifunc(_)))
-                {
-                    self.references.push((id, access));
-                }
-            });
-        }
-    }
-
-    fn merge_into(self, entry: &mut SummaryEntry) {
-        if matches!(entry.kind, EntryKind::Alias(_)) {
-            return;
-        }
-        let mut places: HashMap<_, _> = entry
-            .references
-            .iter()
-            .enumerate()
-            .map(|(place, known)| (known.target, place))
-            .collect();
-        for (id, access) in self.references {
-            let target = SummaryTarget::Global(id);
-            let place = *places.entry(target).or_insert_with(|| {
-                entry.references.push(SummaryReference { target, access: Access::Any });
-                entry.references.len() - 1
-            });
-            if entry.references[place].access != access {
-                entry.references[place].access = Access::Any;
-            }
-        }
-        entry.references.sort_by_key(|reference| reference.access);
-
-        let (EntryKind::Function(function), Some((size, is_reachable))) =
-            (&mut entry.kind, self.code)
-        else {
-            return;
-        };
-        let mut known: HashSet<_> = function.calls.iter().map(|call| call.callee).collect();
-        let new = self
-            .calls
-            .into_iter()
-            .map(SummaryTarget::Global)
-            .filter(|&callee| known.insert(callee));
-        function.calls.extend(new.map(|callee| CallEdge { callee, weight: 0 }));
-        function.flags |= self.flags;
-        // Stack-safety analysis would trust it for accesses that it has never seen.
-        function.details.retain(|detail| !matches!(detail, SummaryDetail::ParameterAccess(_)));
-        if is_reachable {
-            function.flags.remove(FunctionFlags::MUST_BE_UNREACHABLE);
-        }
-        if function.instruction_count == 0 {
-            function.instruction_count = size;
-        }
-    }
 }
