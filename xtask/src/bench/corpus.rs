@@ -25,10 +25,10 @@ enum Origin {
 }
 
 /// A file in a package of the Rust registry.
-struct Source {
-    package: &'static str,
-    version: &'static str,
-    file: &'static str,
+pub struct Source {
+    pub package: &'static str,
+    pub version: &'static str,
+    pub file: &'static str,
 }
 
 const SQLITE: Source =
@@ -87,7 +87,7 @@ impl Module {
 
 impl Source {
     /// Has Cargo download the package, as the dependency of an empty one.
-    fn fetch(&self, lab: &Lab) -> Result<PathBuf> {
+    pub fn fetch(&self, lab: &Lab) -> Result<PathBuf> {
         let Self { package, version, file } = self;
         let manifest = format!(
             r#"

@@ -11,6 +11,7 @@ use std::num::NonZeroUsize;
 use anyhow::{Result, ensure};
 use clap::Args;
 
+pub use self::corpus::Source;
 use self::rows::{ROWS, Row};
 use crate::lab::Lab;
 use crate::llvm::Llvm;
