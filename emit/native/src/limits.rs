@@ -2,6 +2,8 @@
 
 /// The width of an integer. Multiplying takes code that grows with its square.
 pub const INTEGER_BITS: u32 = 1 << 14;
+/// The width of an integer in an operation that takes a step for each bit.
+pub const BITWISE_BITS: u32 = 128;
 /// The registers that a vector or an aggregate may take.
 pub const VALUE_PARTS: usize = 1 << 10;
 /// How deeply types and constants may nest.

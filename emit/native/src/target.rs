@@ -6,7 +6,8 @@ use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 use crate::Result;
 use crate::allocate::{Allocation, MoveOrder, RegisterFile};
 use crate::image::{Chunk, RelocationKind};
-use crate::lir::{Class, Code, Label, Move, Op, Operand, Register, StackArea, Width};
+use crate::lir::{Class, Code, Label, Move, Operand, Register, StackArea, Width};
+use crate::lower::Intrinsic;
 
 /// An architecture with its calling convention.
 pub trait Target: Sync {
@@ -19,8 +20,8 @@ pub trait Target: Sync {
     /// Says why code for this processor and these features cannot be generated, if it cannot.
     fn check_features(&self, cpu: &[u8], features: &[u8]) -> Result<Features>;
 
-    /// The operation for an intrinsic of its own that has no operands, named without `llvm.`.
-    fn intrinsic(&self, name: &[u8]) -> Option<Op>;
+    /// The meaning of an intrinsic of its own, named without `llvm.`.
+    fn intrinsic(&self, name: &[u8]) -> Option<Intrinsic>;
 
     /// Places the arguments of a call or the parameters of a function.
     fn place_arguments(&self, pieces: &mut [Piece]) -> ArgumentUse;

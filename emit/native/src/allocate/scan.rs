@@ -28,7 +28,10 @@ impl Allocation {
         self.homes.clear();
         self.homes.resize(code.registers.len(), Home::Nowhere);
         self.spills.ranges.clear();
-        let ranges = &self.liveness.ranges;
+        let mut ranges = &self.liveness.ranges[..];
+        if code.spills_everything {
+            self.spills.ranges.extend(std::mem::take(&mut ranges));
+        }
         // By register: the end and the index of the last range that it was given to.
         let mut busy_until = [0u32; Register::COUNT];
         let mut holders = [0u32; Register::COUNT];
@@ -72,7 +75,9 @@ impl Allocation {
 
         let preserved = file.words.preserved.iter().chain(file.vectors.preserved);
         self.saved.clear();
-        self.saved.extend(preserved.filter(|register| busy_until[register.index()] > 0));
+        let is_used = |register: &&Register| busy_until[register.index()] > 0;
+        self.saved
+            .extend(preserved.filter(|register| code.saves_all_registers || is_used(register)));
     }
 
     pub(super) fn assign_spill_slots(&mut self, code: &mut Code) {

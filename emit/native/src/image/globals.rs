@@ -3,9 +3,10 @@
 use bitsmith_bitcode::ir::*;
 use foldhash::HashSet;
 
-use super::initializer::{BlockOffsets, Evaluator};
+use super::initializer::{BlockPositions, Evaluator};
 use super::{
-    Chunk, Contents, Definition, Image, Referent, SectionKey, SectionName, SymbolKind, is_in_family,
+    Chunk, Contents, Definition, Image, Position, Referent, SectionKey, SectionName, SymbolKind,
+    is_in_family,
 };
 use crate::error::{invalid, unsupported};
 use crate::function::CompiledFunction;
@@ -21,7 +22,7 @@ struct Builder<'a> {
     context: &'a Context<'a>,
     image: Image,
     retained: HashSet<GlobalId>,
-    block_offsets: BlockOffsets,
+    block_positions: BlockPositions,
 }
 
 impl Image {
@@ -36,7 +37,7 @@ impl Image {
             context,
             image: Self::default(),
             retained,
-            block_offsets: BlockOffsets::default(),
+            block_positions: BlockPositions::default(),
         };
 
         let (mut unwind, mut debug) = (UnwindTables::new(context.target), DebugTables::default());
@@ -70,22 +71,21 @@ fn elements<'a>(view: View<'a>, list: &Global) -> &'a [Value] {
 
 impl Builder<'_> {
     fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator::new(self.context, &self.block_offsets)
+        Evaluator::new(self.context, &self.block_positions)
     }
 
     fn section_for(&self, id: GlobalId, global: &Global, contents: Contents) -> Result<SectionKey> {
         let options = self.context.options;
-        let mut is_alone = if contents == Contents::Code {
+        let is_alone = if contents == Contents::Code {
             options.function_sections
         } else {
             options.data_sections
         };
-        let mut comdat = global.comdat;
+        let comdat = global.comdat;
         match comdat
             .map(|comdat| self.context.module.comdats().get(comdat).map(|comdat| comdat.selection))
         {
-            None | Some(Some(ComdatSelection::Any)) => {}
-            Some(Some(ComdatSelection::NoDeduplicate)) => (comdat, is_alone) = (None, true),
+            None | Some(Some(ComdatSelection::Any | ComdatSelection::NoDeduplicate)) => {}
             Some(Some(other)) => unsupported!("the comdat selection {other}"),
             Some(None) => invalid!("a comdat is missing"),
         }
@@ -113,8 +113,10 @@ impl Builder<'_> {
             id,
             Definition::Placed { position, size: size.into(), kind: SymbolKind::Function },
         );
-        self.block_offsets
-            .extend(block_offsets.into_iter().map(|(block, offset)| ((id, block), offset)));
+        for (block, offset) in block_offsets {
+            let offset = position.offset + u64::from(offset);
+            self.block_positions.insert((id, block), Position { offset, ..position });
+        }
 
         let personality =
             global.as_function().and_then(|function| view.base_global(function.personality?));

@@ -3,19 +3,20 @@
 use bitsmith_bitcode::ir::*;
 use foldhash::HashMap;
 
-use super::{Chunk, Referent, Relocation, RelocationKind};
+use super::{Chunk, Position, Referent, Relocation, RelocationKind};
 use crate::error::{ensure, invalid, unsupported};
 use crate::module::{Context, Step};
 use crate::{Result, limits};
 
-/// Where each block whose address is taken lies within its function.
-pub type BlockOffsets = HashMap<(GlobalId, BlockId), u32>;
+/// Where each block whose address is taken lies. Its function's symbol would not do as a base:
+/// the dynamic linker may bind that to a stub, or to another library's function.
+pub type BlockPositions = HashMap<(GlobalId, BlockId), Position>;
 
 /// `plus - minus + number`: as much arithmetic as a linker can finish.
 #[derive(Clone, Copy, Default)]
 struct Sum {
-    plus: Option<GlobalId>,
-    minus: Option<GlobalId>,
+    plus: Option<Referent>,
+    minus: Option<Referent>,
     number: i64,
 }
 
@@ -45,21 +46,28 @@ impl Sum {
 /// Evaluates one initializer or aliasee.
 pub struct Evaluator<'a> {
     context: &'a Context<'a>,
-    block_offsets: &'a BlockOffsets,
+    block_positions: &'a BlockPositions,
     chunk: Chunk,
     /// The steps left for the current expression.
     budget: usize,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(context: &'a Context<'a>, block_offsets: &'a BlockOffsets) -> Self {
-        Self { context, block_offsets, chunk: Chunk::default(), budget: limits::OPERAND_CONSTANTS }
+    pub fn new(context: &'a Context<'a>, block_positions: &'a BlockPositions) -> Self {
+        Self {
+            context,
+            block_positions,
+            chunk: Chunk::default(),
+            budget: limits::OPERAND_CONSTANTS,
+        }
     }
 
     /// The global that a constant points into, and how far.
     pub fn address(mut self, value: Value) -> Result<(GlobalId, i64)> {
         match self.evaluate(value, 0)? {
-            Sum { plus: Some(global), minus: None, number } => Ok((global, number)),
+            Sum { plus: Some(Referent::Global(global)), minus: None, number } => {
+                Ok((global, number))
+            }
             _ => unsupported!("an alias of anything but an address"),
         }
     }
@@ -184,38 +192,29 @@ impl<'a> Evaluator<'a> {
     }
 
     fn write_sum(&mut self, variable: GlobalId, sum: Sum, offset: u64, bits: u64) -> Result<()> {
-        let is_function = |global| {
-            self.context
-                .view
-                .globals()
-                .get(global)
-                .is_some_and(|global| global.as_function().is_some())
-        };
-        let (global, kind) = match (sum.plus, sum.minus.map(|origin| origin == variable), bits) {
+        let globals = self.context.view.globals();
+        let is_function = |referent| matches!(referent, Referent::Global(global) if globals.get(global).is_some_and(|global| global.as_function().is_some()));
+        let is_from_here = sum.minus.map(|origin| origin == Referent::Global(variable));
+        let (referent, kind) = match (sum.plus, is_from_here, bits) {
             (None, None, _) => return self.write_bits(offset, bits, &[sum.number], 0),
-            (Some(global), None, 64) => (global, RelocationKind::Absolute64),
-            (Some(global), None, 32) => (global, RelocationKind::Absolute32),
-            (Some(global), Some(true), 64) => (global, RelocationKind::Relative64),
-            (Some(global), Some(true), 32) if is_function(global) => (global, RelocationKind::Call),
-            (Some(global), Some(true), 32) => (global, RelocationKind::Relative32),
+            (Some(target), None, 64) => (target, RelocationKind::Absolute64),
+            (Some(target), None, 32) => (target, RelocationKind::Absolute32),
+            (Some(target), Some(true), 64) => (target, RelocationKind::Relative64),
+            (Some(target), Some(true), 32) if is_function(target) => (target, RelocationKind::Call),
+            (Some(target), Some(true), 32) => (target, RelocationKind::Relative32),
             _ => unsupported!("this arithmetic on addresses in an initializer"),
         };
         // The linker subtracts the address of the field, and the sum that of the variable.
         let offset = (offset / 8) as u32;
         let addend = sum.number.wrapping_add(sum.minus.map_or(0, |_| offset.into()));
-        self.chunk.relocations.push(Relocation {
-            offset,
-            kind,
-            referent: Referent::Global(global),
-            addend,
-        });
+        self.chunk.relocations.push(Relocation { offset, kind, referent, addend });
         Ok(())
     }
 
     fn evaluate(&mut self, value: Value, depth: usize) -> Result<Sum> {
         let (context, view) = (self.context, self.context.view);
         if let Value::Global(global) = value {
-            return Ok(Sum { plus: Some(global), ..Sum::default() });
+            return Ok(Sum { plus: Some(Referent::Global(global)), ..Sum::default() });
         }
         let Some(constant) = view.as_constant(value) else {
             invalid!("an initializer is not constant")
@@ -238,10 +237,16 @@ impl<'a> Evaluator<'a> {
                 function: Value::Global(function),
                 block,
             }) => {
-                let Some(&offset) = self.block_offsets.get(&(function, block)) else {
+                let Some(&Position { section, offset }) =
+                    self.block_positions.get(&(function, block))
+                else {
                     unsupported!("the address of a block that is not compiled here");
                 };
-                Ok(Sum { plus: Some(function), minus: None, number: offset.into() })
+                Ok(Sum {
+                    plus: Some(Referent::Section(section)),
+                    minus: None,
+                    number: offset as i64,
+                })
             }
             ConstantKind::Cast { op: CastOp::IntegerToPointer, operand }
                 if let Some((address, _)) = view.integer(operand) =>

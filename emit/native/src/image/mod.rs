@@ -114,7 +114,7 @@ pub struct Relocation {
 }
 
 /// What a [`Relocation`] refers to.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Referent {
     Global(GlobalId),
     /// A function that the module need not declare.

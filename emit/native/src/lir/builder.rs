@@ -21,6 +21,7 @@ impl Code {
         self.label_count = label_count;
         self.outgoing = StackArea::default();
         (self.returns_twice, self.probes_stack) = (false, false);
+        (self.saves_all_registers, self.spills_everything) = (false, false);
     }
 
     pub fn new_label(&mut self) -> Label {

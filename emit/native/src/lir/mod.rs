@@ -27,6 +27,10 @@ pub struct Code {
     pub outgoing: StackArea,
     /// Whether it calls something like `setjmp`, which revives values that seemed dead.
     pub returns_twice: bool,
+    /// Whether all of the caller's preserved registers must be saved, used or not.
+    pub saves_all_registers: bool,
+    /// Whether control may come back with no register intact, so that none can hold a value.
+    pub spills_everything: bool,
     /// Whether each new page of the stack must be touched in turn.
     pub probes_stack: bool,
 }

@@ -55,6 +55,13 @@ pub enum Op {
         op: ExtendedOp,
         address: Address,
     },
+    /// An instruction that only this target has, by its number in the target's own table.
+    Native {
+        instruction: u8,
+        immediate: Option<u8>,
+        left: Operand,
+        right: Operand,
+    },
 
     Address(Address),
     /// The address of a global that another file may define.
@@ -124,6 +131,12 @@ pub enum Op {
         address: Operand,
         targets: Span,
     },
+    /// Goes on at an address in another frame, with that frame's address and stack pointer.
+    JumpToFrame {
+        address: Operand,
+        frame: Operand,
+        stack: Operand,
+    },
     /// An index into [`Code::calls`](super::Code::calls).
     Call(u32),
     /// Returns, after these moves.
@@ -173,6 +186,7 @@ impl Op {
             | JumpIndirect { address: operand, .. } => visit(operand),
             Binary { left, right, .. }
             | Vector { left, right, .. }
+            | Native { left, right, .. }
             | Set(Condition { left, right, .. })
             | Branch { condition: Condition { left, right, .. }, .. }
             | AtomicExchange { pointer: left, value: right, .. }
@@ -185,6 +199,9 @@ impl Op {
             }
             CompareExchange { pointer, expected, new, .. } => {
                 [pointer, expected, new].into_iter().for_each(visit);
+            }
+            JumpToFrame { address, frame, stack } => {
+                [address, frame, stack].into_iter().for_each(visit);
             }
             Address(ref address) | Load { ref address, .. } | Extended { ref address, .. } => {
                 address_inputs(address).into_iter().for_each(visit);
@@ -381,6 +398,11 @@ pub enum MachineValue {
     /// The stack protector's secret.
     StackGuard,
     CycleCounter,
+    ThreadPointer,
+    /// As C's `FLT_ROUNDS` numbers it.
+    RoundingMode,
+    /// From the stack pointer up to the latest dynamic alloca.
+    OutgoingSize,
 }
 
 /// An instruction without operands.
@@ -390,6 +412,8 @@ pub enum Signal {
     Breakpoint,
     /// Tells the processor that this is a spin loop.
     Pause,
+    /// Waits for all earlier instructions.
+    LoadFence,
 }
 
 /// A comparison.

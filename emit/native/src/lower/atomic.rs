@@ -4,7 +4,7 @@ use bitsmith_bitcode::ir::{Align, Atomic, BinaryOp, Ordering, Predicate, RmwOp, 
 
 use super::Lowering;
 use super::intrinsics::Extreme;
-use super::values::{Parts, Shape, Val};
+use super::values::{Parts, Scalar, Shape, Val};
 use crate::Result;
 use crate::error::unsupported;
 use crate::lir::{Access, Class, Op, Operand, Width, Zone};
@@ -173,7 +173,31 @@ impl Lowering<'_> {
             RmwOp::FLOAT_MIN => self.extreme(Extreme::Number(OrderedLess), old, value),
             RmwOp::FLOAT_MAXIMUM => self.extreme(Extreme::OrNan(OrderedGreater), old, value),
             RmwOp::FLOAT_MINIMUM => self.extreme(Extreme::OrNan(OrderedLess), old, value),
+            _ if matches!(old.shape, Shape::Scalar(Scalar::Integer(_))) => {
+                self.counted(op, old, value)
+            }
             _ => unsupported!("atomicrmw {op}"),
         }
+    }
+
+    /// The updates that wrap or stop at a bound.
+    fn counted(&mut self, op: RmwOp, old: Val, bound: Val) -> Result<Val> {
+        let zero = self.integer(old.bits(), 0);
+        let is_below = self.compare_integers(Predicate::UnsignedLess, old, bound);
+        let difference = self.arithmetic(BinaryOp::Subtract, old, bound);
+        let (flag, if_set, otherwise) = match op {
+            RmwOp::INCREMENT_WRAPPING => {
+                (is_below, self.arithmetic_with(BinaryOp::Add, old, 1), zero)
+            }
+            RmwOp::DECREMENT_WRAPPING => {
+                // Zero wraps to the largest number, so one comparison finds both ends.
+                let lower = self.arithmetic_with(BinaryOp::Subtract, old, 1);
+                (self.compare_integers(Predicate::UnsignedLess, lower, bound), lower, bound)
+            }
+            RmwOp::SUBTRACT_CONDITIONALLY => (is_below, old, difference),
+            RmwOp::SUBTRACT_SATURATING => (is_below, zero, difference),
+            _ => unsupported!("atomicrmw {op}"),
+        };
+        Ok(self.choose_by(flag, if_set, otherwise))
     }
 }

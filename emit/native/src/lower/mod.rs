@@ -15,13 +15,13 @@ mod values;
 use bitsmith_bitcode::collections::SideTable;
 use bitsmith_bitcode::ir::{self, FunctionView, InstructionId};
 pub use control::block_label;
-pub use intrinsics::Intrinsic;
+pub use intrinsics::{Intrinsic, NativeIntrinsic};
 
 use self::calls::OwnCall;
 use self::control::ControlFlow;
 use self::values::{LeafCache, Shape, Val};
 use crate::error::{ensure, unsupported};
-use crate::lir::{Code, Op, Operand, SlotId};
+use crate::lir::{Call, Callee, Code, Op, Operand, SlotId};
 use crate::module::{Context, FunctionAttributes};
 use crate::tables::Actions;
 use crate::{Result, limits};
@@ -65,7 +65,7 @@ pub fn lower(
     buffers.arguments.clear();
     buffers.parts.clear();
     buffers.actions.clear();
-    buffers.flow.order_blocks(function.body)?;
+    buffers.flow.order_blocks(context, function)?;
     code.reset(buffers.flow.label_count());
     let attributes = context.function_attributes(function.global().attributes)?;
     code.probes_stack = attributes.probes_stack;
@@ -109,6 +109,16 @@ impl Lowering<'_> {
                     unsupported!("a function this large");
                 }
             }
+        }
+        self.check_runtime_calls()
+    }
+
+    /// A maths library may define `floor` by the intrinsic, where that is an instruction.
+    fn check_runtime_calls(&self) -> Result<()> {
+        let own = self.function.global().name();
+        let is_own = |call: &Call| matches!(call.callee, Callee::Runtime(name) if own == name);
+        if self.code.calls.iter().any(is_own) {
+            unsupported!("an operation that it would compile to a call of the function itself");
         }
         Ok(())
     }

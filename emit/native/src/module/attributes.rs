@@ -49,6 +49,9 @@ const REFUSED_TEXT: [&str; 17] = [
     "zero-call-used-regs",
 ];
 
+/// Attributes of a call or its callee that ask for a diagnostic.
+const REFUSED_ON_CALLS: [&str; 2] = ["dontcall-error", "dontcall-warn"];
+
 fn is_refused_text(key: &Name, value: &Name) -> bool {
     let is_off = || ["false", "0", "skip", "xray-never"].iter().any(|off| value == off);
     REFUSED_TEXT.iter().any(|refused| key == refused) && !is_off()
@@ -83,6 +86,11 @@ pub struct CallAttributes {
 impl CallAttributes {
     pub(super) fn of(view: View<'_>, list: Option<AttributesId>) -> Result<Self> {
         let returns_twice = view.attributes.has(list, Slot::Function, Kind::RETURNS_TWICE);
+        if let Some(key) =
+            REFUSED_ON_CALLS.iter().find(|key| view.attributes.text(list, key).is_some())
+        {
+            unsupported!("the attribute \"{key}\"");
+        }
         let mut all = Self { returns_twice, ..Self::default() };
         for group in view.attributes.groups(list) {
             match group.slot {

@@ -6,10 +6,10 @@ mod support;
 use std::sync::OnceLock;
 
 pub use attributes::{CallAttributes, Extension, FunctionAttributes, Passing, Protection};
-use bitsmith_bitcode::Module;
 use bitsmith_bitcode::collections::Id;
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::{DataLayout, Layout, TypeLayouts};
+use bitsmith_bitcode::{Module, Name};
 pub use support::{check_attachments, check_global};
 
 use crate::error::{invalid, unsupported};
@@ -24,6 +24,8 @@ pub struct Context<'a> {
     pub target: &'static dyn Target,
     pub options: Options,
     pub layouts: TypeLayouts,
+    /// Undefined symbols that the object must have, though no global stands for them.
+    pub required_symbols: Vec<Name>,
     /// By global.
     roles: Vec<Role>,
     /// By attribute list.
@@ -75,6 +77,7 @@ impl<'a> Context<'a> {
             target,
             options,
             layouts: TypeLayouts::new(&layout, view.types),
+            required_symbols: support::symbols_declared_by_assembly(module)?,
             roles,
             call_attributes: vec![OnceLock::new(); lists + 1],
             function_attributes: vec![OnceLock::new(); lists + 1],
@@ -166,9 +169,7 @@ pub fn is_defined_here(global: &Global) -> bool {
 
 fn role_of(global: &Global, target: &dyn Target, is_executable: bool) -> Role {
     if let Some(name) = global.name().strip_prefix(b"llvm.") {
-        return Role::Reserved(
-            target.intrinsic(name).map(Intrinsic::Target).or_else(|| Intrinsic::named(name)),
-        );
+        return Role::Reserved(target.intrinsic(name).or_else(|| Intrinsic::named(name)));
     }
     let is_bound = global.linkage.is_local()
         || (global.visibility != Visibility::Default && global.linkage != Linkage::ExternalWeak)
@@ -185,7 +186,7 @@ fn role_of(global: &Global, target: &dyn Target, is_executable: bool) -> Role {
 }
 
 /// The keys and values of the module's flags.
-fn module_flags(view: View<'_>) -> impl Iterator<Item = (&bitsmith_bitcode::Name, MetadataId)> {
+fn module_flags(view: View<'_>) -> impl Iterator<Item = (&Name, MetadataId)> {
     view.metadata.named("llvm.module.flags").filter_map(move |flag| match *view.tuple(flag)? {
         [_, Some(key), Some(value)] => Some((view.string(key)?, value)),
         _ => None,

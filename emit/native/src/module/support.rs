@@ -1,8 +1,8 @@
 //! What is refused of a module or a global as a whole, because ignoring it would change the program.
 
-use bitsmith_bitcode::Module;
 use bitsmith_bitcode::ir::*;
-use bitsmith_bitcode::target::{Mangling, Triple};
+use bitsmith_bitcode::target::{ESCAPE, Mangling, Triple};
+use bitsmith_bitcode::{Module, Name};
 
 use super::{is_defined_here, module_flag, module_flags};
 use crate::error::unsupported;
@@ -61,9 +61,6 @@ pub fn select_target(module: &Module) -> Result<&'static dyn Target> {
 }
 
 pub fn check_module(view: View<'_>) -> Result<()> {
-    if view.header().assembly.iter().any(|piece| !piece.text.trim_ascii().is_empty()) {
-        unsupported!("module-level assembly");
-    }
     if module_flag(view, "Code Model") > SMALL_CODE_MODEL {
         unsupported!("any code model but the small one");
     }
@@ -78,6 +75,26 @@ pub fn check_module(view: View<'_>) -> Result<()> {
         unsupported!("the metadata !{list}");
     }
     Ok(())
+}
+
+/// The symbols that module-level assembly declares, which must be all that it does. libstdc++ makes
+/// every user of `<iostream>` depend on its initialiser in this way.
+pub fn symbols_declared_by_assembly(module: &Module) -> Result<Vec<Name>> {
+    let pieces = module.header().assembly.iter();
+    let lines =
+        pieces.flat_map(|piece| piece.text.split(|&byte| byte == b'\n')).map(<[u8]>::trim_ascii);
+    let declared = |line: &[u8]| {
+        let name = str::from_utf8(line).ok()?.strip_prefix(".globl ")?;
+        let is_plain = name.starts_with('_')
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        // For a global of the module, the directive would change its linkage.
+        let is_known = [name, &format!("{}{name}", char::from(ESCAPE))]
+            .iter()
+            .any(|spelling| module.find_global(spelling).is_some());
+        (is_plain && !is_known).then(|| Name::from(name.as_bytes().to_vec()))
+    };
+    let names = lines.filter(|line| !line.is_empty()).map(declared).collect::<Option<_>>();
+    names.ok_or_else(|| crate::Error::unsupported("module-level assembly"))
 }
 
 pub fn check_global(view: View<'_>, id: GlobalId, global: &Global) -> Result<()> {

@@ -2,6 +2,7 @@
 //! for which exceptions.
 
 use bitsmith_bitcode::ir::GlobalId;
+use foldhash::HashMap;
 use gimli::leb128::write::Leb128;
 use gimli::{DW_EH_PE_omit, DW_EH_PE_uleb128};
 
@@ -14,6 +15,7 @@ use crate::target::MachineCode;
 pub struct Actions {
     /// A positive selector counts from one in here. `None` matches every exception.
     types: Vec<Option<GlobalId>>,
+    selectors: HashMap<Option<GlobalId>, i32>,
     /// Lists of selectors that end in zero. A negative selector counts bytes from minus one in here.
     filters: Vec<u8>,
     /// Pairs of a selector and the distance to the next pair. An action counts bytes from one in here.
@@ -26,18 +28,18 @@ fn push_unsigned(bytes: &mut Vec<u8>, number: impl Into<u64>) {
 
 impl Actions {
     pub fn clear(&mut self) {
-        self.types.clear();
+        // Clearing the whole map would cost each later function its capacity.
+        self.types.drain(..).for_each(|ty| _ = self.selectors.remove(&ty));
         self.filters.clear();
         self.chains.clear();
     }
 
     /// The selector for exceptions of a type.
     pub fn catch(&mut self, ty: Option<GlobalId>) -> i32 {
-        let index = self.types.iter().position(|known| *known == ty).unwrap_or_else(|| {
+        *self.selectors.entry(ty).or_insert_with(|| {
             self.types.push(ty);
-            self.types.len() - 1
-        });
-        index as i32 + 1
+            self.types.len() as i32
+        })
     }
 
     /// The selector for exceptions of none of these types.

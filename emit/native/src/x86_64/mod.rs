@@ -3,9 +3,10 @@
 mod abi;
 mod encoding;
 mod generate;
+mod intrinsics;
 mod variadic;
 
-use bitsmith_bitcode::ir::{CallingConvention, Ordering};
+use bitsmith_bitcode::ir::CallingConvention;
 use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 use object::elf;
 
@@ -14,7 +15,8 @@ use crate::Result;
 use crate::allocate::{Allocation, RegisterFile};
 use crate::error::unsupported;
 use crate::image::RelocationKind;
-use crate::lir::{Class, Code, MachineValue, Move, Op, Operand, Register, Signal};
+use crate::lir::{Class, Code, Move, Operand, Register};
+use crate::lower::Intrinsic;
 use crate::tables::FRAME_ENCODING;
 use crate::target::{ArgumentUse, Features, MachineCode, Piece, PieceKind, Target};
 
@@ -63,13 +65,8 @@ impl Target for SystemV {
         Ok(Features { has_wide_vectors })
     }
 
-    fn intrinsic(&self, name: &[u8]) -> Option<Op> {
-        Some(match name {
-            b"x86.sse2.pause" => Op::Signal(Signal::Pause),
-            b"x86.sse2.mfence" | b"x86.sse.sfence" => Op::Fence(Ordering::SequentiallyConsistent),
-            b"x86.rdtsc" => Op::Read(MachineValue::CycleCounter),
-            _ => return None,
-        })
+    fn intrinsic(&self, name: &[u8]) -> Option<Intrinsic> {
+        intrinsics::named(str::from_utf8(name).ok()?.strip_prefix("x86.")?)
     }
 
     fn place_arguments(&self, pieces: &mut [Piece]) -> ArgumentUse {

@@ -22,6 +22,17 @@ macro_rules! tests {
     };
 }
 
+/// Such a test is reported as ignored.
+fn is_beyond_this_processor(test: &str) -> bool {
+    match test {
+        #[cfg(target_arch = "x86_64")]
+        "sse4_intrinsics" => !is_x86_feature_detected!("aes"),
+        #[cfg(target_arch = "x86_64")]
+        "avx2_intrinsics" => !is_x86_feature_detected!("bmi2"),
+        _ => false,
+    }
+}
+
 fn main() {
     bitsmith_emit::serve_if_worker();
     let modules = [
@@ -36,6 +47,7 @@ fn main() {
             test();
             Ok(())
         })
+        .with_ignored_flag(is_beyond_this_processor(name))
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
 }

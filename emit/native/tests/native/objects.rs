@@ -12,11 +12,13 @@ use crate::support::{LLVM, PROGRAMS, bitcode, emit, native_object, unoptimised};
 crate::tests![
     visible_symbols_are_those_of_llvm,
     sections_follow_the_options,
+    a_group_holds_together_without_deduplication,
     there_may_be_more_sections_than_a_header_can_count,
     threads_do_not_change_the_output,
 ];
 
 const LINKAGES: &str = r#"
+    module asm ".globl _required"
     $group = comdat any
     @hidden = hidden global i32 1
     @protected = protected constant i32 1
@@ -86,6 +88,20 @@ fn sections_follow_the_options() {
             assert_eq!(section.sh_flags as u32 & SHF_GROUP != 0, symbol == "once");
         }
     }
+}
+
+/// Coverage and profile data count on this when the linker collects unused sections.
+fn a_group_holds_together_without_deduplication() {
+    let object = native_object(
+        r#"
+        $counted = comdat nodeduplicate
+        @counter = private global i8 0, section "counters", comdat($counted)
+        define void @counted() comdat { ret void }"#,
+    );
+    let elf = Elf::parse(&object).unwrap();
+    let group = elf.section_headers.iter().find(|section| section.sh_type == SHT_GROUP).unwrap();
+    let (flags, members) = object[group.file_range().unwrap()].split_at(4);
+    assert_eq!((flags, members.len() / 4), (&[0; 4][..], 2));
 }
 
 fn many_functions(count: usize) -> String {

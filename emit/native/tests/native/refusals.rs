@@ -50,6 +50,14 @@ fn refusal(text: &str, options: &Options) -> String {
 fn what_is_unsupported_is_named_with_its_function() {
     let cases = [
         (ASSEMBLY, "inline assembly"),
+        (
+            r#"declare void @banned() "dontcall-error"="no" define void @culprit() { call void @banned() ret void }"#,
+            "dontcall",
+        ),
+        (
+            r#"define void @culprit() { call void @llvm.trap() "trap-func-name"="stop" ret void }"#,
+            "trap",
+        ),
         ("define win64cc void @culprit() { ret void }", "win64cc"),
         ("define coldcc void @culprit() { ret void }", "coldcc"),
         ("define void @culprit() naked { unreachable }", "naked"),
@@ -86,6 +94,11 @@ fn what_is_unsupported_is_named_with_its_function() {
 
 fn whole_modules_are_refused() {
     assert_mentions(refusal(r#"module asm "nop""#, &unoptimised()), "module-level assembly");
+    let exported = r#"module asm ".globl _local" @_local = internal global i8 0"#;
+    assert_mentions(refusal(exported, &unoptimised()), "module-level assembly");
+    let circular =
+        "define float @floorf(float %x) { %r = call float @llvm.floor.f32(float %x) ret float %r }";
+    assert_mentions(refusal(circular, &unoptimised()), "itself");
     assert_mentions(refusal(r#"target triple = "aarch64-linux-gnu""#, &unoptimised()), "aarch64");
     assert_mentions(refusal(r#"target triple = "x86_64-apple-macos""#, &unoptimised()), "apple");
     assert_mentions(

@@ -8,12 +8,13 @@ use bitsmith_emit::{Emitted, Emitter, Error, LlvmEngine, NativeEngine, OptLevel,
 pub static LLVM: LazyLock<LlvmEngine> = LazyLock::new(LlvmEngine::new);
 
 /// Programs that each print what they compute, and between them use most of the language.
-pub const PROGRAMS: [(&str, &str); 5] = [
+pub const PROGRAMS: [(&str, &str); 6] = [
     ("atomics", include_str!("programs/atomics.ll")),
     ("calls", include_str!("programs/calls.ll")),
     ("control", include_str!("programs/control.ll")),
     ("globals", include_str!("programs/globals.ll")),
     ("stack", include_str!("programs/stack.ll")),
+    ("builtins", include_str!("programs/builtins.ll")),
 ];
 
 pub fn unoptimised() -> Options {

@@ -7,7 +7,7 @@ mod sections;
 mod symbols;
 
 use bitsmith_bitcode::collections::SideTable;
-use bitsmith_bitcode::ir::ComdatId;
+use bitsmith_bitcode::ir::{ComdatId, ComdatSelection};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader};
 use object::{LittleEndian, elf};
 
@@ -121,15 +121,20 @@ pub fn write(context: &Context<'_>, image: &Image) -> Result<Vec<u8>> {
     for ((header, bytes), sh_name) in fixed.into_iter().zip(names.fixed) {
         writer.section(SectionHeader { sh_name, ..header }, |file| file.extend_from_slice(bytes));
     }
-    for ((_, members), &sh_info) in numbering.groups.iter().zip(&symbols.signatures) {
+    for ((comdat, members), &sh_info) in numbering.groups.iter().zip(&symbols.signatures) {
         let header = SectionHeader {
             sh_name: names.group,
             sh_link: SYMBOLS_INDEX,
             sh_info,
             ..encoder.comdat_section_header()
         };
+        // A group that is never deduplicated still has its members kept or collected together.
+        let flags = match context.module.comdats()[*comdat].selection {
+            ComdatSelection::NoDeduplicate => 0,
+            _ => elf::GRP_COMDAT.0,
+        };
         writer.section(header, |file| {
-            file.extend(elf::GRP_COMDAT.0.to_le_bytes());
+            file.extend(flags.to_le_bytes());
             for &member in members {
                 let first = numbering.sections[member as usize];
                 let last = first + u32::from(image.sections[member as usize].has_relocations());

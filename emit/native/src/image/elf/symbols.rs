@@ -122,6 +122,9 @@ impl Symbols {
             collector.add_personality(&mangler.symbol(routine)?, pointer)?;
         }
         add_globals(&mut collector, &declared)?;
+        for name in &context.required_symbols {
+            collector.declare(name.clone(), blank_symbol(elf::STB_GLOBAL, elf::STT_NOTYPE))?;
+        }
         for index in 0..collector.symbols.of_runtime.len() {
             let name = collector.symbols.of_runtime[index].0.into();
             collector.symbols.of_runtime[index].1 =

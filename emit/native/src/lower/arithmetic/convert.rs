@@ -4,8 +4,7 @@ use bitsmith_bitcode::ir::{BinaryOp, Predicate};
 
 use super::{RuntimeNames, promoted};
 use crate::Result;
-use crate::error::unsupported;
-use crate::lir::{Conversion, ExtendedSource, FloatOp};
+use crate::lir::{BitOp, Conversion, ExtendedSource, FloatOp};
 use crate::lower::Lowering;
 use crate::lower::values::{Format, Scalar, Val};
 
@@ -92,9 +91,69 @@ impl Lowering<'_> {
                 let names = if signed { TO_SIGNED } else { TO_UNSIGNED };
                 self.call_runtime(names.of(format), &[value], Some(Scalar::Integer(128)))
             }
-            _ => unsupported!("a conversion from floating point to {bits} bits"),
+            _ => self.float_to_wide(value, format, bits)?,
         };
         Ok(self.resize(result, bits, signed))
+    }
+
+    /// For more than 128 bits. The runtime converts a number that is scaled down to fit.
+    fn float_to_wide(&mut self, value: Val, format: Format, bits: u32) -> Result<Val> {
+        let (pattern, magnitude) = (self.as_integer(value), self.clear_sign(value));
+        let magnitude = self.as_integer(magnitude);
+        let position = format.exponent_position().into();
+        let exponent = self.arithmetic_with(BinaryOp::LogicalShiftRight, magnitude, position);
+        let excess = self.excess_over(exponent, format.bias() + 127);
+        let scale = self.arithmetic_with(BinaryOp::ShiftLeft, excess, position);
+        let scaled = self.arithmetic(BinaryOp::Subtract, magnitude, scale);
+        let scaled = self.reinterpret(scaled, format);
+        let leading = self.float_to_integer(scaled, format, 128, false)?;
+        let [leading, excess] = [leading, excess].map(|value| self.resize(value, bits, false));
+        let whole = self.arithmetic(BinaryOp::ShiftLeft, leading, excess);
+        let is_negative = self.compare_with(Predicate::SignedLess, pattern, 0);
+        Ok(self.negate_if(is_negative, whole))
+    }
+
+    /// For more than 128 bits. The runtime converts the leading ones, and the result is scaled up.
+    fn wide_to_float(&mut self, value: Val, format: Format, signed: bool) -> Result<Val> {
+        if signed {
+            let is_negative = self.compare_with(Predicate::SignedLess, value, 0);
+            let magnitude = self.negate_if(is_negative, value);
+            let positive = self.wide_to_float(magnitude, format, false)?;
+            let negative = self.flip_sign(positive);
+            return Ok(self.choose_by(is_negative, negative, positive));
+        }
+        let bits = value.bits();
+        let (width, zeros) =
+            (self.integer(bits, bits.into()), self.count_zeros(BitOp::LeadingZeros, value));
+        let length = self.arithmetic(BinaryOp::Subtract, width, zeros);
+        let excess = self.excess_over(length, 128);
+        let leading = self.arithmetic(BinaryOp::LogicalShiftRight, value, excess);
+        // The lowest bit stands for all that were dropped, so that it rounds as the whole would.
+        let restored = self.arithmetic(BinaryOp::ShiftLeft, leading, excess);
+        let is_inexact = self.compare_integers(Predicate::NotEqual, restored, value);
+        let [leading, is_inexact] =
+            [leading, is_inexact].map(|value| self.resize(value, 128, false));
+        let leading = self.arithmetic(BinaryOp::Or, leading, is_inexact);
+        let converted = self.integer_to_float(leading, format, false)?;
+
+        // The scale must be finite. At its largest, the product overflows as it should.
+        let excess = self.resize(excess, format.bits(), false);
+        let beyond = self.excess_over(excess, format.bias());
+        let power = self.arithmetic(BinaryOp::Subtract, excess, beyond);
+        let power =
+            self.arithmetic_with(BinaryOp::ShiftLeft, power, format.exponent_position().into());
+        let one = self.with_exponent(format, format.bias());
+        let scale = self.arithmetic(BinaryOp::Add, one, power);
+        let scale = self.reinterpret(scale, format);
+        Ok(self.float_arithmetic(FloatOp::Multiply, format, &[converted, scale]))
+    }
+
+    /// By how much an integer is above a limit, or zero.
+    fn excess_over(&mut self, value: Val, limit: u32) -> Val {
+        let is_above = self.compare_with(Predicate::UnsignedGreater, value, limit.into());
+        let excess = self.arithmetic_with(BinaryOp::Subtract, value, limit.into());
+        let zero = self.integer(value.bits(), 0);
+        self.choose_by(is_above, excess, zero)
     }
 
     fn truncate_to_word(&mut self, value: Val, format: Format) -> Val {
@@ -139,7 +198,7 @@ impl Lowering<'_> {
                 );
                 self.call_math(names, format, &[value])
             }
-            _ => unsupported!("a conversion from {bits} bits to floating point"),
+            _ => self.wide_to_float(value, format, signed)?,
         };
         Ok(self.change_format(result, format, to))
     }
@@ -158,14 +217,14 @@ impl Lowering<'_> {
 
     /// Two to this power, or infinity if that is too large.
     pub(in crate::lower) fn power_of_two(&mut self, format: Format, power: u32) -> Val {
-        let bias = (1 << (format.exponent_bits() - 1)) - 1;
+        let bias = format.bias();
         let bits = self.with_exponent(format, (bias + power).min(2 * bias + 1));
         self.reinterpret(bits, format)
     }
 
     /// The bits of the positive number with this biased exponent and no fraction.
     pub(in crate::lower) fn with_exponent(&mut self, format: Format, exponent: u32) -> Val {
-        let (bits, shift) = (format.bits(), format.bits() - 1 - format.exponent_bits());
+        let (bits, shift) = (format.bits(), format.exponent_position());
         // The x87 spells out the bit in front of the point.
         let leading_bit = if format == Format::Extended { 1 << (shift - 1) } else { 0 };
         let pattern = u128::from(exponent) << shift | leading_bit;

@@ -2,7 +2,7 @@
 
 use bitsmith_bitcode::ir::{CallingConvention, TypeId, Value};
 
-use super::pieces::{Cargo, Pieces, push_piece};
+use super::pieces::{Cargo, Peer, Pieces, push_piece};
 use super::{Results, check_convention};
 use crate::error::{ensure, invalid, unsupported};
 use crate::lir::{Access, Move, Op, Operand, Span};
@@ -46,7 +46,8 @@ impl Lowering<'_> {
             invalid!("a function has no function type");
         };
         let attributes = self.context.call_attributes(global.attributes)?;
-        let results = self.plan_results(signature.result, convention)?;
+        let peer = Peer::of(Some(global), convention);
+        let results = self.plan_results(signature.result, convention, peer)?;
 
         let mut pieces = Pieces::new();
         if results.are_in_memory {
@@ -57,7 +58,7 @@ impl Lowering<'_> {
                 Some(passing) if passing.by_value.is_some() => {
                     push_piece(&mut pieces, self.copied_piece(passing, Some(ty))?)
                 }
-                _ => self.push_shape(&mut pieces, self.shape(ty)?)?,
+                _ => self.push_shape(&mut pieces, self.shape(ty)?, peer)?,
             }
         }
         let named = target.place_arguments(&mut pieces);
@@ -135,7 +136,7 @@ impl Lowering<'_> {
     pub(in crate::lower) fn next_argument(&mut self, list: Value, ty: TypeId) -> Result<Val> {
         let (list, shape, mut pieces) = (self.pointer(list)?, self.shape(ty)?, Pieces::new());
         ensure!(!matches!(shape, Shape::Aggregate(_)), "va_arg of an aggregate");
-        self.push_shape(&mut pieces, shape)?;
+        self.push_shape(&mut pieces, shape, Peer::Unknown)?;
         let [piece] = pieces[..] else { unsupported!("va_arg of {} bits", shape.bits()) };
         let address = self.context.target.next_argument(self.code, list, piece.kind);
         self.load(shape, address, 0, Access::Plain)

@@ -1,5 +1,6 @@
 //! Calls. Values are cut into pieces here, and the target says where each piece goes.
 
+mod assembly;
 mod callee;
 mod pieces;
 mod vectors;
@@ -10,7 +11,7 @@ use bitsmith_bitcode::ir::{
 };
 pub use callee::OwnCall;
 
-use self::pieces::{Cargo, Pieces, push_piece, push_scalar};
+use self::pieces::{Cargo, Peer, Pieces, push_piece, push_scalar};
 use super::Lowering;
 use super::values::{Scalar, Shape, Val};
 use crate::error::{ensure, invalid, unsupported};
@@ -100,7 +101,8 @@ impl Lowering<'_> {
         ];
         self.code.returns_twice |= attributes.iter().any(|attributes| attributes.returns_twice);
         let is_tail = call.tail == Some(TailCall::Must);
-        let results = self.plan_results(signature.result, call.convention)?;
+        let peer = Peer::of(declared, call.convention);
+        let results = self.plan_results(signature.result, call.convention, peer)?;
 
         let (mut pieces, mut cargo) = (Pieces::new(), Cargo::new());
         if results.are_in_memory {
@@ -111,7 +113,7 @@ impl Lowering<'_> {
             });
             push_piece(&mut pieces, PieceKind::Word);
         }
-        self.gather_arguments(call, attributes, &mut pieces, &mut cargo)?;
+        self.gather_arguments(call, attributes, peer, &mut pieces, &mut cargo)?;
         let used = self.context.target.place_arguments(&mut pieces);
         let first_move = match is_tail {
             true => self.send_in_place(&pieces, &mut cargo, &used, signature.variadic)?,
@@ -145,11 +147,16 @@ impl Lowering<'_> {
     }
 
     #[inline]
-    fn plan_results(&mut self, ty: TypeId, convention: CallingConvention) -> Result<Results> {
+    fn plan_results(
+        &mut self,
+        ty: TypeId,
+        convention: CallingConvention,
+        peer: Peer,
+    ) -> Result<Results> {
         let mut results = Results::default();
         if !matches!(self.function.types[ty], Type::Void) {
             let shape = *results.shape.insert(self.shape(ty)?);
-            self.push_shape(&mut results.pieces, shape)?;
+            self.push_shape(&mut results.pieces, shape, peer)?;
             if !self.context.target.place_results(&mut results.pieces, convention) {
                 results.are_in_memory = true;
                 results.pieces.clear();
@@ -164,6 +171,7 @@ impl Lowering<'_> {
         &mut self,
         call: &ir::Call,
         attributes: [&CallAttributes; 2],
+        peer: Peer,
         pieces: &mut Pieces,
         cargo: &mut Cargo,
     ) -> Result<()> {
@@ -181,7 +189,7 @@ impl Lowering<'_> {
                 passing => {
                     let value =
                         self.extend_for_call(value, passing.and_then(|passing| passing.extension));
-                    self.push_shape(pieces, value.shape)?;
+                    self.push_shape(pieces, value.shape, peer)?;
                     self.pack(value, cargo)?;
                 }
             }
@@ -272,30 +280,5 @@ impl Lowering<'_> {
         target.place_results(&mut pieces, CallingConvention::C);
         let parts = self.receive(&pieces, self.code.moves.len());
         self.assemble(result, &parts)
-    }
-
-    /// Assembly without instructions only restrains the optimiser. An output keeps its tied input.
-    fn empty_assembly(
-        &mut self,
-        id: InstructionId,
-        call: &ir::Call,
-        assembly: &ir::InlineAsm,
-    ) -> Result<()> {
-        let constraints = || assembly.constraints.split(|&byte| byte == b',');
-        let names_a_register = constraints()
-            .any(|constraint| !constraint.starts_with(b"~") && constraint.contains(&b'{'));
-        if !assembly.text.trim_ascii().is_empty() || names_a_register {
-            unsupported!("inline assembly");
-        }
-        let Some(ty) = self.function.body[id].ty else { return Ok(()) };
-        let result = match (&constraints().take(2).collect::<Vec<_>>()[..], &call.arguments[..]) {
-            ([[b'=', ..], b"0"], &[input]) => self.value(input)?,
-            _ => unsupported!("inline assembly with these outputs"),
-        };
-        if result.shape != self.shape(ty)? {
-            unsupported!("inline assembly with these outputs");
-        }
-        self.buffers.results.insert(id, result);
-        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Values on their way across a call, in either direction.
 
-use bitsmith_bitcode::ir::{Type, TypeId};
+use bitsmith_bitcode::ir::{CallingConvention, Global, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::vectors::Form;
@@ -61,23 +61,47 @@ impl PieceKind {
     }
 }
 
+/// Who compiles the other side of a call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Peer {
+    /// This compiler, so any way of passing a value will do.
+    Ours,
+    Unknown,
+}
+
+impl Peer {
+    /// The optimiser gives a local function the fast convention only if it sees every call.
+    pub fn of(function: Option<&Global>, convention: CallingConvention) -> Self {
+        let is_local = function.is_some_and(|function| function.linkage.is_local());
+        if is_local && convention == CallingConvention::FAST { Self::Ours } else { Self::Unknown }
+    }
+}
+
 impl Lowering<'_> {
     /// Adds the pieces of a value that is passed as it is.
     #[inline]
-    pub(super) fn push_shape(&mut self, pieces: &mut Pieces, shape: Shape) -> Result<()> {
+    pub(super) fn push_shape(
+        &mut self,
+        pieces: &mut Pieces,
+        shape: Shape,
+        peer: Peer,
+    ) -> Result<()> {
         if let Shape::Scalar(scalar) = shape {
             push_scalar(pieces, scalar, true);
             return Ok(());
         }
-        let has_wide_vectors = self.attributes.features.has_wide_vectors;
+        let has_wide_vectors = self.attributes.features.has_wide_vectors && peer == Peer::Unknown;
         self.for_each_leaf(shape, |_, leaf, _| {
             match (leaf, Form::of(leaf)) {
                 (Shape::Scalar(lane) | Shape::Vector { lane, length: 1 }, _) => {
                     push_scalar(pieces, lane, false)
                 }
                 (_, Form::Widened(_)) => push_piece(pieces, PieceKind::Vector),
-                _ if leaf.packed_lane().is_none() => {
-                    unsupported!("passing a vector with lanes of this width")
+                (Shape::Vector { lane, length }, _) if leaf.packed_lane().is_none() => {
+                    if peer == Peer::Unknown {
+                        unsupported!("passing a vector with lanes of this width");
+                    }
+                    (0..length).for_each(|_| push_scalar(pieces, lane, false))
                 }
                 _ if leaf.bits() > 128 && has_wide_vectors => {
                     unsupported!("passing a vector of {} bits on this processor", leaf.bits())

@@ -1,12 +1,14 @@
 //! Blocks, phis and branches.
 
 mod exceptions;
+mod known;
 mod order;
 mod switch;
 
 use bitsmith_bitcode::collections::Id;
 use bitsmith_bitcode::ir::{self, BlockId, InstructionId, Value};
 
+pub use self::known::is_plain_constant;
 use super::Lowering;
 use super::values::{Parts, Shape, Val};
 use crate::Result;
@@ -36,6 +38,8 @@ struct BlockState {
     has_phis: bool,
     /// Whether an `indirectbr` leads here, on an edge that has no room for moves of its own.
     is_indirect_target: bool,
+    /// Where its conditional branch is certain to go.
+    known_successor: Option<BlockId>,
     /// Where the unwinder enters it, if it does so directly.
     landing: Option<Label>,
     /// What it catches, once that is in the exception table.
@@ -166,6 +170,10 @@ impl Lowering<'_> {
         if_false: BlockId,
     ) -> Result<()> {
         let flag = self.value_of(Shape::BOOL, condition)?.first;
+        let source = self.function.body.block_of(id);
+        if let Some(only) = self.buffers.flow.state(source).known_successor {
+            return self.take_edge(id, only);
+        }
         let condition = self.code.condition(flag);
         // The conditional jump should take the edge that needs no moves.
         let (condition, taken, other) = match self.has_phis(if_true) {

@@ -5,15 +5,22 @@
 //! so its dominators all come before it, and every value is lowered before it is used.
 
 use bitsmith_bitcode::collections::Id;
-use bitsmith_bitcode::ir::{Body, Op};
+use bitsmith_bitcode::ir::{FunctionView, Op};
 
+use super::known::known_successor;
 use super::{BlockState, ControlFlow};
 use crate::Result;
 use crate::error::{ensure, invalid};
+use crate::module::Context;
 
 impl ControlFlow {
     /// Starts on another function.
-    pub fn order_blocks(&mut self, body: &Body) -> Result<()> {
+    pub fn order_blocks(
+        &mut self,
+        context: &Context<'_>,
+        function: FunctionView<'_>,
+    ) -> Result<()> {
+        let body = function.body;
         self.order.clear();
         self.inputs.clear();
         self.relays.clear();
@@ -37,9 +44,14 @@ impl ControlFlow {
                     invalid!("a block has no terminator")
                 };
                 let (terminator, mut are_sound) = (&body[terminator].op, true);
+                let known = known_successor(context, function, terminator);
+                self.state(block).known_successor = known;
                 terminator.for_each_successor(|successor| {
                     if !body.has_block(successor) || successor == entry {
                         return are_sound = false;
+                    }
+                    if known.is_some_and(|known| known != successor) {
+                        return;
                     }
                     let state = &mut self.blocks[successor.index()];
                     state.is_indirect_target |= matches!(terminator, Op::IndirectBranch { .. });

@@ -94,6 +94,21 @@ impl Lowering<'_> {
         })
     }
 
+    pub(super) fn convert_half(&mut self, value: Val, to: Shape) -> Result<Val> {
+        use Scalar::{Float, Integer};
+        match (value.shape, to) {
+            (Shape::Scalar(Integer(16)), Shape::Scalar(Float(format))) => {
+                let half = self.reinterpret(value, Format::Half);
+                Ok(self.change_format(half, Format::Half, format))
+            }
+            (Shape::Scalar(Float(format)), Shape::Scalar(Integer(16))) => {
+                let half = self.change_format(value, format, Format::Half);
+                Ok(self.as_integer(half))
+            }
+            _ => invalid!("an intrinsic has the wrong type"),
+        }
+    }
+
     /// `frexp` or `modf`, whose second result comes back through memory.
     pub(super) fn split_float(
         &mut self,
@@ -125,8 +140,7 @@ impl Lowering<'_> {
         let (is_negative, magnitude) =
             (self.compare_with(Predicate::SignedLess, bits, 0), self.as_integer(magnitude));
         let infinity = self.with_exponent(format, (1 << format.exponent_bits()) - 1);
-        let fraction_bits =
-            format.bits() - 1 - format.exponent_bits() - u32::from(format == Format::Extended);
+        let fraction_bits = format.exponent_position() - u32::from(format == Format::Extended);
         let quiet_bit = self.single_bit(format.bits(), fraction_bits - 1);
         let starts = [
             self.integer(format.bits(), 0),

@@ -3,11 +3,11 @@
 use bitsmith_bitcode::ir::BinaryOp::{self, *};
 use bitsmith_bitcode::ir::Predicate;
 
-use crate::Result;
-use crate::error::invalid;
+use crate::error::{invalid, unsupported};
 use crate::lir::{BitOp, Class, Condition, IntegerOp, Op, Operand, Width};
 use crate::lower::Lowering;
 use crate::lower::values::{Parts, Scalar, Shape, Val};
+use crate::{Result, limits};
 
 /// The lower bit of each pair, the lower pair of each nibble, and the lower nibble of each byte.
 const LOWER_HALVES: [(i64, i64); 3] =
@@ -25,9 +25,21 @@ pub enum IntegerIntrinsic {
     Population,
     SwapBytes,
     ReverseBits,
-    FunnelShift { left: bool },
-    ThreeWay { signed: bool },
-    Saturating { op: BinaryOp, signed: bool },
+    CarrylessMultiply,
+    /// The low bits go to the places that a mask names.
+    DepositBits,
+    /// The bits that a mask names go to the low places.
+    ExtractBits,
+    FunnelShift {
+        left: bool,
+    },
+    ThreeWay {
+        signed: bool,
+    },
+    Saturating {
+        op: BinaryOp,
+        signed: bool,
+    },
 }
 
 impl Lowering<'_> {
@@ -63,6 +75,9 @@ impl Lowering<'_> {
             (FunnelShift { left }, &[high, low, count]) if are_alike => {
                 self.funnel_shift(left, high, low, count)
             }
+            (CarrylessMultiply | DepositBits | ExtractBits, &[_, mask]) if are_alike => {
+                self.for_each_set_bit(which, value, mask)?
+            }
             (ThreeWay { signed }, &[left, right]) if are_alike => {
                 let less = if signed { Predicate::SignedLess } else { Predicate::UnsignedLess };
                 let [above, below] = [(right, left), (left, right)].map(|(one, other)| {
@@ -78,11 +93,54 @@ impl Lowering<'_> {
         })
     }
 
+    /// The operations that take one step for each bit that is set in their second operand.
+    fn for_each_set_bit(
+        &mut self,
+        which: IntegerIntrinsic,
+        mut value: Val,
+        mask: Val,
+    ) -> Result<Val> {
+        let bits = value.bits();
+        if bits > limits::BITWISE_BITS {
+            unsupported!("this intrinsic on {bits} bits");
+        }
+        let (zero, mut next_low_bit) = (self.integer(bits, 0), self.integer(bits, 1));
+        let mut result = zero;
+        for position in 0..bits {
+            let bit = self.single_bit(bits, position);
+            let is_set = self.have_common_bits(mask, bit);
+            let term = match which {
+                IntegerIntrinsic::DepositBits => {
+                    let is_one = self.have_common_bits(value, next_low_bit);
+                    self.choose_by(is_one, bit, zero)
+                }
+                IntegerIntrinsic::ExtractBits => {
+                    let is_one = self.have_common_bits(value, bit);
+                    self.choose_by(is_one, next_low_bit, zero)
+                }
+                _ => {
+                    let doubled = self.arithmetic(Add, value, value);
+                    std::mem::replace(&mut value, doubled)
+                }
+            };
+            let term = self.choose_by(is_set, term, zero);
+            result = self.arithmetic(Xor, result, term);
+            let advanced = self.arithmetic(Add, next_low_bit, next_low_bit);
+            next_low_bit = self.choose_by(is_set, advanced, next_low_bit);
+        }
+        Ok(result)
+    }
+
+    fn have_common_bits(&mut self, one: Val, other: Val) -> Val {
+        let common = self.arithmetic(And, one, other);
+        self.compare_with(Predicate::NotEqual, common, 0)
+    }
+
     fn bit_operation(&mut self, op: BitOp, operand: Operand) -> Operand {
         self.code.compute(Class::Word, Op::Unary { op, operand })
     }
 
-    fn count_zeros(&mut self, op: BitOp, value: Val) -> Val {
+    pub(in crate::lower) fn count_zeros(&mut self, op: BitOp, value: Val) -> Val {
         let (bits, mut words) = (value.bits(), self.clean_words(value, false));
         let spare = 64 * words.len() as u32 - bits;
         if op == BitOp::TrailingZeros {

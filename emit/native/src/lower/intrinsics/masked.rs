@@ -8,27 +8,36 @@ use crate::lir::{Access, Operand};
 use crate::lower::Lowering;
 use crate::lower::values::{Scalar, Shape, Val};
 
+/// Where the lanes lie in memory.
+#[derive(Debug, Clone, Copy)]
+pub enum Spread {
+    /// Each has its own place: behind one pointer, or at its own in a vector of pointers.
+    Fixed,
+    /// Only those that are on take a place.
+    Compressed,
+}
+
 impl Lowering<'_> {
     /// Releases before 22 have an alignment between the pointers and the mask.
-    pub(super) fn masked_load(&mut self, arguments: &[Value]) -> Result<Val> {
+    pub(super) fn masked_load(&mut self, spread: Spread, arguments: &[Value]) -> Result<Val> {
         let &[pointers, .., mask, otherwise] = arguments else {
             invalid!("an intrinsic lacks arguments")
         };
         let otherwise = self.value(otherwise)?;
         let mut loaded = Vec::new();
-        for (address, lane) in self.masked_addresses(pointers, mask, otherwise)? {
+        for (address, lane) in self.masked_addresses(spread, pointers, mask, otherwise)? {
             loaded.push(self.load(lane.shape, address, 0, Access::Plain)?);
         }
         let (mask, loaded) = (self.value(mask)?, self.vector_of(&loaded)?);
         self.select(mask, loaded, otherwise)
     }
 
-    pub(super) fn masked_store(&mut self, arguments: &[Value]) -> Result<()> {
+    pub(super) fn masked_store(&mut self, spread: Spread, arguments: &[Value]) -> Result<()> {
         let &[vector, pointers, .., mask] = arguments else {
             invalid!("an intrinsic lacks arguments")
         };
         let vector = self.value(vector)?;
-        let lanes = self.masked_addresses(pointers, mask, vector)?;
+        let lanes = self.masked_addresses(spread, pointers, mask, vector)?;
         lanes
             .into_iter()
             .try_for_each(|(address, lane)| self.store(lane, address, 0, Access::Plain))
@@ -37,6 +46,7 @@ impl Lowering<'_> {
     /// Each lane of a vector, with the address that is safe to access for it.
     fn masked_addresses(
         &mut self,
+        spread: Spread,
         pointers: Value,
         mask: Value,
         vector: Val,
@@ -52,10 +62,18 @@ impl Lowering<'_> {
             self.value_of(Shape::Vector { lane: Scalar::Integer(1), length }, mask)?,
         );
         let size = i64::from(lane.bits() / 8);
+        let flags = self.lanes(mask);
         let addresses = if pointers.shape == Shape::WORD {
-            (0..length.into())
-                .map(|index: i64| Val::word(self.code.offset(pointers.first, index * size)))
-                .collect()
+            let mut next = pointers;
+            let take_place = |&flag: &Val| {
+                let (own, behind) = (next, Val::word(self.code.offset(next.first, size)));
+                next = match spread {
+                    Spread::Fixed => behind,
+                    Spread::Compressed => self.choose_by(flag, behind, own),
+                };
+                own
+            };
+            flags.iter().map(take_place).collect()
         } else {
             ensure!(
                 pointers.shape == Shape::Vector { lane: Scalar::WORD, length },
@@ -63,8 +81,8 @@ impl Lowering<'_> {
             );
             self.lanes(pointers)
         };
-        let (nowhere, flags, lanes) =
-            (Val::word(self.reserve(size as u64, 1, false)?), self.lanes(mask), self.lanes(vector));
+        let (nowhere, lanes) =
+            (Val::word(self.reserve(size as u64, 1, false)?), self.lanes(vector));
         let safe = |(flag, address)| self.choose_by(flag, address, nowhere).first;
         Ok(flags.into_iter().zip(addresses).map(safe).zip(lanes).collect())
     }

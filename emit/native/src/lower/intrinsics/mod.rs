@@ -1,21 +1,32 @@
 //! Intrinsics. Those that compute are written once for scalars of any width, and mapped over lanes.
 
+mod extremes;
 mod float;
+mod frames;
 mod integer;
 mod masked;
+mod native;
 mod table;
+mod vectors;
 
-use bitsmith_bitcode::ir::{self, BinaryOp, ConstantKind, GlobalId, InstructionId, Predicate};
+use bitsmith_bitcode::ir::{self, BinaryOp, GlobalId, InstructionId};
 use smallvec::SmallVec;
 
+use self::extremes::Combine;
+pub use self::extremes::Extreme;
 use self::float::FloatIntrinsic;
+use self::frames::FrameIntrinsic;
 use self::integer::IntegerIntrinsic;
+use self::masked::Spread;
+pub use self::native::NativeIntrinsic;
+use self::vectors::VectorIntrinsic;
 use super::Lowering;
 use super::arithmetic::{RuntimeNames, math};
+use super::control::is_plain_constant;
 use super::memory::INLINE_BYTES;
 use super::values::{Scalar, Shape, Val};
 use crate::error::{ensure, invalid, unsupported};
-use crate::lir::{Class, IntegerOp, MachineValue, Op, Operand, Width};
+use crate::lir::{Class, IntegerOp, Op, Operand, Width};
 use crate::module::Role;
 use crate::{Result, limits};
 
@@ -32,6 +43,7 @@ pub enum Intrinsic {
     ObjectSize,
     /// One operation without operands.
     Target(Op),
+    Native(NativeIntrinsic),
 
     /// By this function, unless it is short.
     Copy(&'static str),
@@ -39,20 +51,19 @@ pub enum Intrinsic {
     Fill,
     FillInline,
     LoadRelative,
-    /// Of consecutive lanes, or through a vector of pointers.
-    MaskedLoad,
-    MaskedStore,
+    MaskedLoad(Spread),
+    MaskedStore(Spread),
 
     StartList,
     CopyList,
-    RestoreStack,
-    FrameAddress,
-    ReturnAddress,
-    AddressOfReturnAddress,
+    Frame(FrameIntrinsic),
     CatchSelector,
 
     Integer(IntegerIntrinsic),
     Float(FloatIntrinsic),
+    Vector(VectorIntrinsic),
+    /// Between a `half` that is held as an integer, and other floating point.
+    ConvertHalf,
     Combine(Combine),
     Reduce(Combine),
     WithOverflow {
@@ -62,23 +73,6 @@ pub enum Intrinsic {
     /// A function that returns one result and stores another.
     SplitFloat(RuntimeNames),
     SineAndCosine,
-}
-
-/// A way of making one scalar from two.
-#[derive(Debug, Clone, Copy)]
-pub enum Combine {
-    Binary(BinaryOp),
-    Extreme(Extreme),
-}
-
-/// A minimum or a maximum: the left operand wins if the predicate holds.
-#[derive(Debug, Clone, Copy)]
-pub enum Extreme {
-    Integer(Predicate),
-    /// A NaN loses.
-    Number(Predicate),
-    /// A NaN wins.
-    OrNan(Predicate),
 }
 
 impl Lowering<'_> {
@@ -129,6 +123,11 @@ impl Lowering<'_> {
 
     fn intrinsic_effect(&mut self, intrinsic: Intrinsic, call: &ir::Call) -> Result<()> {
         match intrinsic {
+            Intrinsic::Target(Op::Signal(_))
+                if self.function.attributes.text(call.attributes, "trap-func-name").is_some() =>
+            {
+                unsupported!("a trap that calls a function");
+            }
             Intrinsic::Target(op) => self.code.perform(op),
             Intrinsic::Copy(function) => {
                 let [to, from, size] = self.word_arguments(call)?;
@@ -156,7 +155,8 @@ impl Lowering<'_> {
                     }
                 }
             }
-            Intrinsic::MaskedStore => self.masked_store(&call.arguments)?,
+            Intrinsic::MaskedStore(spread) => self.masked_store(spread, &call.arguments)?,
+            Intrinsic::Native(which) => self.native_effect(which, call)?,
             Intrinsic::StartList => {
                 self.word_arguments(call).and_then(|[list]| self.start_list(list))?
             }
@@ -169,10 +169,7 @@ impl Lowering<'_> {
                     Operand::Immediate(self.context.target.list_size() as i32),
                 );
             }
-            Intrinsic::RestoreStack => {
-                let [pointer] = self.word_arguments(call)?;
-                self.code.perform(Op::SetStackPointer(pointer));
-            }
+            Intrinsic::Frame(which) => self.frame_effect(which, call)?,
             _ => invalid!("an intrinsic lacks its result"),
         }
         Ok(())
@@ -198,16 +195,14 @@ impl Lowering<'_> {
             Intrinsic::FirstArgument => self.value(first()?),
             Intrinsic::Constant(value) => number(self, value.into()),
             Intrinsic::Target(op @ Op::Read(_)) => {
-                Ok(Val::word(self.code.compute(Class::Word, op)))
+                let Shape::Scalar(Scalar::Integer(bits)) = shape else {
+                    invalid!("an intrinsic has the wrong result type")
+                };
+                let word = Val::word(self.code.compute(Class::Word, op));
+                Ok(self.resize(word, bits, false))
             }
             Intrinsic::IsConstant => {
-                use ConstantKind::*;
-                let kind = self.function.as_constant(first()?).map(|constant| &constant.kind);
-                number(
-                    self,
-                    matches!(kind, Some(Null | Integer(_) | WideInteger(_) | Float(_) | Data(_)))
-                        .into(),
-                )
+                number(self, is_plain_constant(self.function, first()?).into())
             }
             // Nothing is known, which is the least or the most that it could be.
             Intrinsic::ObjectSize => {
@@ -217,7 +212,7 @@ impl Lowering<'_> {
             Intrinsic::CatchSelector => {
                 self.catch_selector(first()?).and_then(|selector| number(self, selector.into()))
             }
-            Intrinsic::MaskedLoad => self.masked_load(&call.arguments),
+            Intrinsic::MaskedLoad(spread) => self.masked_load(spread, &call.arguments),
             Intrinsic::LoadRelative => {
                 let [base, offset] = self.word_arguments(call)?;
                 let entry = self.code.index(base, offset, 1);
@@ -225,33 +220,13 @@ impl Lowering<'_> {
                 let distance = self.code.extend(distance, 32, true);
                 Ok(Val::word(self.code.word(IntegerOp::Add, base, distance)))
             }
-            Intrinsic::AddressOfReturnAddress => {
-                let frame = self.frame_address(Operand::ZERO)?;
-                Ok(Val::word(self.code.offset(frame, 8)))
-            }
-            Intrinsic::FrameAddress => self
-                .word_arguments(call)
-                .and_then(|[depth]| self.frame_address(depth))
-                .map(Val::word),
-            Intrinsic::ReturnAddress => {
-                let frame =
-                    self.word_arguments(call).and_then(|[depth]| self.frame_address(depth))?;
-                Ok(Val::word(self.code.load(Class::Word, Width::W64, frame, 8)))
-            }
+            Intrinsic::Frame(which) => self.frame_value(which, call),
             _ => {
                 let arguments = call.arguments.iter().map(|&argument| self.value(argument));
                 let arguments = arguments.collect::<Result<SmallVec<[Val; 3]>>>()?;
                 self.compute_intrinsic(intrinsic, &arguments, shape)
             }
         }
-    }
-
-    fn frame_address(&mut self, depth: Operand) -> Result<Operand> {
-        let Operand::Immediate(depth @ 0..0x100) = depth else {
-            unsupported!("a frame this far up")
-        };
-        let own = self.code.compute(Class::Word, Op::Read(MachineValue::FrameAddress));
-        Ok((0..depth).fold(own, |frame, _| self.code.load(Class::Word, Width::W64, frame, 0)))
     }
 
     fn compute_intrinsic(
@@ -269,6 +244,9 @@ impl Lowering<'_> {
                 .map_lanes(arguments, &mut |this, lanes| {
                     this.float_intrinsic(which, lanes, result)
                 }),
+            (Intrinsic::Native(which), ..) => self.native_value(which, arguments, shape),
+            (Intrinsic::Vector(which), ..) => self.vector_intrinsic(which, arguments, shape),
+            (Intrinsic::ConvertHalf, &[value], _) => self.convert_half(value, shape),
             (Intrinsic::Combine(how), [_, _], _) => {
                 self.map_lanes(arguments, &mut |this, lanes| this.combine(how, lanes[0], lanes[1]))
             }
@@ -336,32 +314,5 @@ impl Lowering<'_> {
             seconds[0]
         };
         self.aggregate_of(pair, &[first, second])
-    }
-
-    fn combine(&mut self, how: Combine, left: Val, right: Val) -> Result<Val> {
-        match how {
-            Combine::Binary(op) => self.binary(op, left, right),
-            Combine::Extreme(which) => self.extreme(which, left, right),
-        }
-    }
-
-    pub(super) fn extreme(&mut self, which: Extreme, left: Val, right: Val) -> Result<Val> {
-        let (Extreme::Integer(predicate) | Extreme::Number(predicate) | Extreme::OrNan(predicate)) =
-            which;
-        ensure!(matches!(left.shape, Shape::Scalar(_)), "an intrinsic needs numbers");
-        let left_wins = self.compare(predicate, left, right)?;
-        let winner = self.choose_by(left_wins, left, right);
-        let (Extreme::Number(_) | Extreme::OrNan(_)) = which else { return Ok(winner) };
-
-        // Of two equal numbers, which may be zeros, the negative one is the smaller.
-        let signs = if predicate == Predicate::OrderedLess { BinaryOp::Or } else { BinaryOp::And };
-        let (are_equal, right_bits) =
-            (self.compare(Predicate::OrderedEqual, left, right)?, self.as_integer(right));
-        let merged = self.mask_float(signs, left, right_bits);
-        let winner = self.choose_by(are_equal, merged, winner);
-        // So far, a NaN on either side gives the right operand.
-        let suspect = if let Extreme::Number(_) = which { right } else { left };
-        let takes_left = self.compare(Predicate::Unordered, suspect, suspect)?;
-        Ok(self.choose_by(takes_left, left, winner))
     }
 }

@@ -2,7 +2,10 @@
 
 use bitsmith_bitcode::ir::{BinaryOp, Predicate::*};
 
-use super::{Combine, Extreme, FloatIntrinsic as Float, IntegerIntrinsic as Integer, Intrinsic};
+use super::{
+    Combine, Extreme, FloatIntrinsic as Float, FrameIntrinsic as Frame,
+    IntegerIntrinsic as Integer, Intrinsic, Spread, VectorIntrinsic as Vector,
+};
 use crate::lir::{MachineValue, Op, Signal};
 use crate::lower::arithmetic::{RuntimeNames, math};
 
@@ -27,6 +30,8 @@ impl Intrinsic {
         let library = |names| Self::Float(Float::Library(names));
         let saturating = |op, signed| Self::Integer(Integer::Saturating { op, signed });
         let reduce = |extreme| Self::Reduce(Combine::Extreme(extreme));
+        let read = |value| Self::Target(Op::Read(value));
+        let masked = |op| Self::Vector(Vector::MaskedDivision(op));
         let stem = str::from_utf8(stem(name)).ok()?;
         let stem = stem.strip_prefix("experimental.").unwrap_or(stem);
         Some(match stem {
@@ -58,7 +63,7 @@ impl Intrinsic {
             | "strip.invariant.group"
             | "invariant.group.barrier"
             | "threadlocal.address" => Self::FirstArgument,
-            "invariant.start" => Self::Constant(0),
+            "invariant.start" | "readsteadycounter" => Self::Constant(0),
             "allow.runtime.check" | "allow.ubsan.check" | "widenable.condition" => {
                 Self::Constant(1)
             }
@@ -72,19 +77,28 @@ impl Intrinsic {
             "memset" => Self::Fill,
             "memset.inline" => Self::FillInline,
             "load.relative" => Self::LoadRelative,
-            "masked.load" | "masked.gather" => Self::MaskedLoad,
-            "masked.store" | "masked.scatter" => Self::MaskedStore,
+            "masked.load" | "masked.gather" => Self::MaskedLoad(Spread::Fixed),
+            "masked.store" | "masked.scatter" => Self::MaskedStore(Spread::Fixed),
+            "masked.expandload" => Self::MaskedLoad(Spread::Compressed),
+            "masked.compressstore" => Self::MaskedStore(Spread::Compressed),
             "ptrmask" => Self::Combine(Combine::Binary(And)),
 
             "va_start" => Self::StartList,
             "va_copy" => Self::CopyList,
-            "stacksave" => Self::Target(Op::Read(MachineValue::StackPointer)),
-            "stackrestore" => Self::RestoreStack,
-            "frameaddress" => Self::FrameAddress,
-            "returnaddress" => Self::ReturnAddress,
-            "addressofreturnaddress" => Self::AddressOfReturnAddress,
+            "stacksave" => read(MachineValue::StackPointer),
+            "get.dynamic.area.offset" => read(MachineValue::OutgoingSize),
+            "stackrestore" => Self::Frame(Frame::RestoreStack),
+            "frameaddress" => Self::Frame(Frame::FrameAddress),
+            "returnaddress" => Self::Frame(Frame::ReturnAddress),
+            "addressofreturnaddress" => Self::Frame(Frame::AddressOfReturnAddress),
+            "eh.dwarf.cfa" => Self::Frame(Frame::CanonicalFrameAddress),
+            "eh.unwind.init" => Self::Frame(Frame::SaveRegisters),
+            "eh.sjlj.setjmp" => Self::Frame(Frame::SetJump),
+            "eh.sjlj.longjmp" => Self::Frame(Frame::LongJump),
             "eh.typeid.for" => Self::CatchSelector,
-            "readcyclecounter" => Self::Target(Op::Read(MachineValue::CycleCounter)),
+            "readcyclecounter" => read(MachineValue::CycleCounter),
+            "thread.pointer" => read(MachineValue::ThreadPointer),
+            "get.rounding" | "flt.rounds" => read(MachineValue::RoundingMode),
             "trap" | "ubsantrap" => Self::Target(Op::Signal(Signal::Trap)),
             "debugtrap" => Self::Target(Op::Signal(Signal::Breakpoint)),
 
@@ -94,6 +108,9 @@ impl Intrinsic {
             "ctpop" => Self::Integer(Integer::Population),
             "bswap" => Self::Integer(Integer::SwapBytes),
             "bitreverse" => Self::Integer(Integer::ReverseBits),
+            "clmul" => Self::Integer(Integer::CarrylessMultiply),
+            "pdep" => Self::Integer(Integer::DepositBits),
+            "pext" => Self::Integer(Integer::ExtractBits),
             "fshl" => Self::Integer(Integer::FunnelShift { left: true }),
             "fshr" => Self::Integer(Integer::FunnelShift { left: false }),
             "scmp" => Self::Integer(Integer::ThreeWay { signed: true }),
@@ -111,6 +128,17 @@ impl Intrinsic {
             "smul.with.overflow" => Self::WithOverflow { op: Multiply, signed: true },
             "umul.with.overflow" => Self::WithOverflow { op: Multiply, signed: false },
 
+            "vector.reverse" => Self::Vector(Vector::Reverse),
+            "vector.extract" => Self::Vector(Vector::Extract),
+            "vector.insert" => Self::Vector(Vector::Insert),
+            "stepvector" => Self::Vector(Vector::Steps),
+            "get.active.lane.mask" => Self::Vector(Vector::ActiveLanes),
+            "cttz.elts" => Self::Vector(Vector::FirstActive),
+            "vector.extract.last.active" => Self::Vector(Vector::LastActive),
+            "masked.sdiv" => masked(BinaryOp::SignedDivide),
+            "masked.udiv" => masked(BinaryOp::UnsignedDivide),
+            "masked.srem" => masked(BinaryOp::SignedRemainder),
+            "masked.urem" => masked(BinaryOp::UnsignedRemainder),
             "vector.reduce.add" | "vector.reduce.fadd" | "vector.reduce.v2.fadd" => {
                 Self::Reduce(Combine::Binary(Add))
             }
@@ -130,6 +158,7 @@ impl Intrinsic {
             "sqrt" => Self::Float(Float::SquareRoot),
             "fmuladd" => Self::Float(Float::MultiplyAdd),
             "canonicalize" => Self::Float(Float::Canonicalize),
+            "convert.to.fp16" | "convert.from.fp16" => Self::ConvertHalf,
             "is.fpclass" => Self::Float(Float::IsOfClass),
             "fptosi.sat" => Self::Float(Float::ToIntegerSaturating { signed: true }),
             "fptoui.sat" => Self::Float(Float::ToIntegerSaturating { signed: false }),

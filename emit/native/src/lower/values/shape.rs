@@ -39,6 +39,16 @@ impl Format {
         }
     }
 
+    /// The number of the lowest bit of the exponent.
+    pub fn exponent_position(self) -> u32 {
+        self.bits() - 1 - self.exponent_bits()
+    }
+
+    /// What the exponent of one is.
+    pub fn bias(self) -> u32 {
+        (1 << (self.exponent_bits() - 1)) - 1
+    }
+
     /// Its precision, if vector registers compute in it.
     pub fn precision(self) -> Option<Precision> {
         match self {

@@ -1,7 +1,7 @@
 //! Calls, landing pads and jumps through memory.
 
 use super::Generator;
-use super::operands::in_frame;
+use super::operands::{Place, in_frame};
 use crate::image::{Referent, RelocationKind};
 use crate::lir::{Call, CallEnding, Callee, Operand, SlotId, Span, Width};
 use crate::target::HandledCall;
@@ -56,6 +56,16 @@ impl Generator<'_> {
     pub(super) fn jump_indirect(&mut self, address: Operand) {
         let address = self.word_operand(self.place(address), Gpr::RAX);
         self.asm.unary(JMP_INDIRECT, DEFAULT, address);
+    }
+
+    pub(super) fn jump_to_frame(&mut self, address: Operand, frame: Operand, stack: Operand) {
+        // Operands may lie in this frame, so all are read before it is left.
+        for (scratch, operand) in [(Gpr::RAX, address), (Gpr::RCX, frame), (Gpr::RDX, stack)] {
+            self.load_gpr(scratch, self.place(operand));
+        }
+        self.load_gpr(Gpr::RBP, Place::Gpr(Gpr::RCX));
+        self.load_gpr(Gpr::RSP, Place::Gpr(Gpr::RDX));
+        self.asm.unary(JMP_INDIRECT, DEFAULT, Gpr::RAX);
     }
 }
 

@@ -66,14 +66,25 @@ impl Generator<'_> {
             VectorOp::Xor => XORPS,
             VectorOp::JoinHalves => PUNPCKLQDQ,
         };
-        let (left, right) = (self.place(left), self.place(right));
+        self.vector_in_place(result, opcode, self.place(left), self.place(right), Immediate::NONE);
+    }
+
+    /// For an instruction that overwrites its left operand.
+    pub(super) fn vector_in_place(
+        &mut self,
+        result: Place,
+        opcode: Opcode,
+        left: Place,
+        right: Place,
+        immediate: Immediate,
+    ) {
         let register = match result {
             Place::Xmm(own) if right != result || left == result => own,
             _ => XMM15,
         };
         self.load_xmm(register, left);
         let right = self.vector_operand(right, XMM14);
-        self.asm.sse(opcode, DEFAULT, register, right);
+        self.asm.encode(opcode, DEFAULT, register.0, right, immediate);
         self.copy(result, Place::Xmm(register));
     }
 

@@ -4,13 +4,11 @@ use gimli::write::CallFrameInstruction;
 
 use super::Generator;
 use super::operands::{Place, in_frame};
-use crate::lir::{MachineValue, Operand, STACK_ALIGN, Width};
+use crate::lir::{Operand, STACK_ALIGN, Width};
 use crate::x86_64::encoding::opcodes::*;
-use crate::x86_64::encoding::{Alu, Assembler, Flags, Gpr, Rm, Shift};
+use crate::x86_64::encoding::{Alu, Assembler, Flags, Gpr, Rm};
 
 const PAGE_SIZE: i32 = 4096;
-/// Where the C library keeps the stack protector's secret.
-const STACK_GUARD: Rm = Rm::Thread(0x28);
 
 impl Generator<'_> {
     pub(super) fn prologue(&mut self) {
@@ -61,26 +59,10 @@ impl Generator<'_> {
             true => self.descend_to(Gpr::R11),
             false => self.load_gpr(Gpr::RSP, Place::Gpr(Gpr::R11)),
         }
-        let offset = self.code.outgoing.size.next_multiple_of(STACK_ALIGN.into()) as i32;
+        let offset = self.outgoing_size();
         self.define(result, |this, to| {
             this.asm.op(LEA, Width::W64, to, Rm::Memory { base: Gpr::RSP, offset })
         });
-    }
-
-    pub(super) fn read(&mut self, result: Place, value: MachineValue) {
-        match value {
-            MachineValue::StackPointer => self.copy(result, Place::Gpr(Gpr::RSP)),
-            MachineValue::FrameAddress => self.copy(result, Place::Gpr(Gpr::RBP)),
-            MachineValue::StackGuard => {
-                self.define(result, |this, to| this.asm.op(MOV, Width::W64, to, STACK_GUARD));
-            }
-            MachineValue::CycleCounter => {
-                self.asm.raw(RDTSC);
-                self.asm.shift(Shift::Shl, Width::W64, Gpr::RDX, Some(32));
-                self.asm.alu(Alu::Or, Width::W64, Gpr::RAX, Gpr::RDX);
-                self.copy(result, Place::Gpr(Gpr::RAX));
-            }
-        }
     }
 
     /// Lowers the stack pointer a page at a time, so that it cannot skip a guard page.
@@ -93,6 +75,10 @@ impl Generator<'_> {
         self.asm.jump(Some(Flags::Above), again);
         self.load_gpr(Gpr::RSP, Place::Gpr(bottom));
         self.asm.alu_immediate(Alu::Or, Width::W64, top, 0);
+    }
+
+    pub(super) fn outgoing_size(&self) -> i32 {
+        self.code.outgoing.size.next_multiple_of(STACK_ALIGN.into()) as i32
     }
 
     fn saved_size(&self) -> i32 {

@@ -61,7 +61,7 @@ impl Generator<'_> {
 
     /// For an instruction that overwrites its left operand.
     #[inline(always)]
-    fn in_place(
+    pub(super) fn in_place(
         &mut self,
         result: Place,
         left: Place,

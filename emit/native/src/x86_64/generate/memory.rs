@@ -10,7 +10,7 @@ use crate::x86_64::encoding::opcodes::*;
 use crate::x86_64::encoding::{Alu, DEFAULT, Gpr, Opcode, Rm, Symbolic};
 
 /// The thread's control block starts with its own address.
-const THREAD_POINTER: Rm = Rm::Thread(0);
+pub const THREAD_POINTER: Rm = Rm::Thread(0);
 
 impl Generator<'_> {
     pub(super) fn load_address(&mut self, result: Place, address: Address) {

@@ -10,6 +10,7 @@ mod float;
 mod frame;
 mod integer;
 mod memory;
+mod native;
 mod operands;
 
 use super::encoding::opcodes::*;
@@ -67,6 +68,9 @@ impl Generator<'_> {
             Op::Vector { op, left, right } => self.vector(result, op, left, right),
             Op::Convert { op, operand } => self.convert(result, op, operand),
             Op::Extended { op, address } => self.extended(result, op, address),
+            Op::Native { instruction, immediate, left, right } => {
+                self.native(result, instruction, immediate, left, right)
+            }
 
             Op::Address(address) => self.load_address(result, address),
             Op::FarAddress(global) => self.far_address(result, global),
@@ -98,6 +102,7 @@ impl Generator<'_> {
             Op::Signal(Signal::Trap) => self.asm.raw(UD2),
             Op::Signal(Signal::Breakpoint) => self.asm.raw(INT3),
             Op::Signal(Signal::Pause) => self.asm.raw(PAUSE),
+            Op::Signal(Signal::LoadFence) => self.asm.raw(LFENCE),
 
             Op::Label(label) => self.asm.bind(label),
             Op::Landing(slot) => self.landing(slot),
@@ -108,6 +113,7 @@ impl Generator<'_> {
             }
             Op::JumpTable { index, targets } => self.jump_table(index, targets),
             Op::JumpIndirect { address, .. } => self.jump_indirect(address),
+            Op::JumpToFrame { address, frame, stack } => self.jump_to_frame(address, frame, stack),
             Op::Call(call) => self.call(&self.code.calls[call as usize]),
             Op::Return(moves) => {
                 self.moves(moves);

@@ -3,7 +3,9 @@
 mod operations;
 mod programs;
 mod signatures;
+mod suite;
 mod types;
+mod x86;
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -14,7 +16,8 @@ use tempfile::TempDir;
 
 use crate::support::{LLVM, bitcode, emit, unoptimised};
 
-pub const MODULES: [&[crate::Test]; 3] = [operations::TESTS, programs::TESTS, signatures::TESTS];
+pub const MODULES: [&[crate::Test]; 4] =
+    [operations::TESTS, programs::TESTS, signatures::TESTS, x86::TESTS];
 
 /// The objects that the native engine and LLVM make of some IR, in that order.
 #[track_caller]

@@ -1,12 +1,9 @@
 //! Each operation at each width, against LLVM, on values at the edges.
 
-use std::collections::BTreeSet;
-use std::fmt::Write;
-
 use fastrand::Rng;
 
+use super::suite::Suite;
 use super::types::*;
-use super::{Workshop, both_objects};
 
 crate::tests![
     integer_arithmetic,
@@ -19,11 +16,10 @@ crate::tests![
     vector_lanes,
     odd_loads_and_stores,
     masked_loads_and_stores,
+    wide_float_conversions,
+    vectoriser_intrinsics,
+    bounded_atomic_updates,
 ];
-
-/// The bytes for each operand and for the result, as in `operations.c`.
-const ROOM: usize = 128;
-const SAMPLES: usize = 200;
 
 #[rustfmt::skip]
 const INTEGERS: [Ty; 24] = [
@@ -38,114 +34,6 @@ const FLOATS: [Ty; 10] = [
     float(HALF), float(FLOAT), float(DOUBLE), float(EXTENDED), float(QUAD),
     float(FLOAT).times(2), float(FLOAT).times(3), float(FLOAT).times(8), float(DOUBLE).times(2), float(HALF).times(4),
 ];
-
-/// Functions that each compute `%r` from `%a`, `%b` and `%c`.
-#[derive(Default)]
-struct Suite {
-    text: String,
-    declarations: BTreeSet<String>,
-    cases: Vec<(String, Vec<Ty>)>,
-}
-
-impl Suite {
-    fn add(&mut self, operands: &[Ty], result: Ty, body: impl Into<String>) {
-        let (body, text) = (body.into(), &mut self.text);
-        writeln!(text, "define void @f{}(ptr %in, ptr %out) {{", self.cases.len()).unwrap();
-        for (index, (name, ty)) in ["a", "b", "c"].iter().zip(operands).enumerate() {
-            let (stored, offset) = (ty.stored(), index * ROOM);
-            let cast = if stored == *ty { "bitcast" } else { "trunc" };
-            writeln!(text, "%{name}.at = getelementptr i8, ptr %in, i64 {offset}").unwrap();
-            writeln!(text, "%{name}.stored = load {stored}, ptr %{name}.at").unwrap();
-            writeln!(text, "%{name} = {cast} {stored} %{name}.stored to {ty}").unwrap();
-        }
-        let (stored, flags) = (result.stored(), result.with_bits(1));
-        let finish = match result.format {
-            // The payload of a NaN is not specified.
-            Some(_) => {
-                let (bytes, offset) = (result.with_bits(8), ROOM - 16);
-                format!(
-                    "%nan = fcmp uno {result} %r, %r
-                     %kept = select {flags} %nan, {result} zeroinitializer, {result} %r
-                     %nan.bytes = zext {flags} %nan to {bytes}
-                     %nan.at = getelementptr i8, ptr %out, i64 {offset}
-                     store {bytes} %nan.bytes, ptr %nan.at"
-                )
-            }
-            None if stored == result => format!("%kept = bitcast {result} %r to {stored}"),
-            None => format!("%kept = zext {result} %r to {stored}"),
-        };
-        writeln!(text, "{body}\n{finish}\nstore {stored} %kept, ptr %out\nret void\n}}").unwrap();
-        self.cases.push((body, operands.to_vec()));
-    }
-
-    /// Declares an intrinsic, and gives the text of a call.
-    fn call(
-        &mut self,
-        name: &str,
-        overloads: &[Ty],
-        result: impl ToString,
-        arguments: &[(Ty, &str)],
-    ) -> String {
-        let name =
-            overloads.iter().fold(format!("{} @llvm.{name}", result.to_string()), |name, ty| {
-                name + "." + &ty.suffix()
-            });
-        let types: Vec<_> = arguments.iter().map(|(ty, _)| ty.to_string()).collect();
-        let values: Vec<_> = arguments.iter().map(|(ty, value)| format!("{ty} {value}")).collect();
-        self.declarations.insert(format!("declare {name}({})\n", types.join(", ")));
-        format!("call {name}({})", values.join(", "))
-    }
-
-    /// An intrinsic whose operands and result are of one type.
-    fn add_intrinsic(&mut self, name: &str, ty: Ty, count: usize) {
-        let call = self.call(name, &[ty], ty, &[(ty, "%a"), (ty, "%b"), (ty, "%c")][..count]);
-        self.add(&[ty; 3][..count], ty, format!("%r = {call}"));
-    }
-
-    fn check(self) {
-        let table: Vec<_> = (0..self.cases.len()).map(|number| format!("ptr @f{number}")).collect();
-        let table =
-            format!("@operations = constant [{} x ptr] [{}]\n", table.len(), table.join(", "));
-        let text = [self.text, table, self.declarations.into_iter().collect()].concat();
-
-        let (mut rng, mut input) = (Rng::with_seed(1), Vec::new());
-        for (number, (_, types)) in (0u32..).zip(&self.cases) {
-            for sample in 0..SAMPLES {
-                let mut operands: Vec<_> = types.iter().map(|ty| ty.sample(&mut rng)).collect();
-                if sample % 16 == 0 && types.len() > 1 && types[0] == types[1] {
-                    operands[1] = operands[0].clone();
-                }
-                operands.resize(3, Vec::new());
-                operands.iter_mut().for_each(|operand| operand.resize(ROOM, 0));
-                input.extend(number.to_le_bytes());
-                input.extend(operands.concat());
-            }
-        }
-        let workshop = Workshop::new();
-        workshop.write("driver.c", include_str!("../programs/operations.c"));
-        let [ours, theirs] = both_objects(&text).map(|object| {
-            workshop.write("operations.o", object);
-            workshop.link_and_run(&["driver.c", "operations.o"], &input)
-        });
-        assert_eq!([ours.len(), theirs.len()], [self.cases.len() * SAMPLES * ROOM; 2]);
-
-        let (mut report, mut last_wrong) = (String::new(), None);
-        let records = input.chunks(4 + 3 * ROOM).zip(ours.chunks(ROOM).zip(theirs.chunks(ROOM)));
-        for (index, (record, (ours, theirs))) in records.enumerate() {
-            if ours != theirs && last_wrong.replace(index / SAMPLES) != Some(index / SAMPLES) {
-                let operands: Vec<_> = record[4..].chunks(ROOM).map(hexadecimal).collect();
-                let (body, ours, theirs) =
-                    (&self.cases[index / SAMPLES].0, hexadecimal(ours), hexadecimal(theirs));
-                writeln!(report, "{body}\n  on {operands:?} gives {ours}, not {theirs}").unwrap();
-            }
-        }
-        assert!(report.is_empty(), "{report}");
-    }
-}
-
-fn hexadecimal(bytes: &[u8]) -> String {
-    bytes.iter().rev().skip_while(|&&byte| byte == 0).map(|byte| format!("{byte:02x}")).collect()
-}
 
 /// Defines `%n` as `%b`, brought below the width.
 fn shift_count(ty: Ty) -> String {
@@ -460,6 +348,98 @@ fn masked_loads_and_stores() {
             for body in [loading, storing] {
                 suite.add(&[ty, ty, flags], ty, format!("{spread}\n{body}"));
             }
+        }
+    }
+    suite.check();
+}
+
+fn wide_float_conversions() {
+    let mut suite = Suite::default();
+    for ty in [FLOAT, DOUBLE, EXTENDED, QUAD].map(float) {
+        // LLVM is no judge of a `float` that overflows.
+        let widths = if ty.bits == 32 { &[129][..] } else { &[129, 200, 256, 512] };
+        for integer in widths.iter().copied().map(int) {
+            for (sign, shift) in [('s', "ashr"), ('u', "lshr")] {
+                let narrowed = format!(
+                    "%n = urem {integer} %b, {}\n%m = add {integer} %n, 2\n%v = {shift} {integer} %a, %m",
+                    integer.bits - 2
+                );
+                let converted = format!("{sign}itofp {integer} %v to {ty}");
+                suite.add(&[integer, integer], ty, format!("{narrowed}\n%r = {converted}"));
+                let back = format!("%f = {converted}\n%r = fpto{sign}i {ty} %f to {integer}");
+                suite.add(&[integer, integer], integer, format!("{narrowed}\n{back}"));
+            }
+        }
+    }
+    suite.check();
+}
+
+fn vectoriser_intrinsics() {
+    let mut suite = Suite::default();
+    for ty in [int(8).times(16), int(32).times(8), float(DOUBLE).times(4)] {
+        let (lane, flags, pair) = (ty.times(0), ty.with_bits(1), ty.times(2));
+        suite.add_intrinsic("vector.reverse", ty, 1);
+        let call = suite.call("vector.extract", &[pair, ty], pair, &[(ty, "%a"), (int(64), "2")]);
+        suite.add(&[ty], pair, format!("%r = {call}"));
+        let call = suite.call(
+            "vector.insert",
+            &[ty, pair],
+            ty,
+            &[(ty, "%a"), (pair, "%b"), (int(64), "2")],
+        );
+        suite.add(&[ty, pair], ty, format!("%r = {call}"));
+        let call = suite.call(
+            "experimental.vector.extract.last.active",
+            &[ty],
+            lane,
+            &[(ty, "%a"), (flags, "%m"), (lane, "%c")],
+        );
+        // LLVM 22 lets the junk above a truncated flag count here, so a comparison makes the mask.
+        let bytes = ty.with_bits(8);
+        let mask = format!("%m = icmp slt {bytes} %b, zeroinitializer");
+        suite.add(&[ty, bytes, lane], lane, format!("{mask}\n%r = {call}"));
+        let call = suite.call(
+            "experimental.cttz.elts",
+            &[int(64), flags],
+            int(64),
+            &[(flags, "%a"), (int(1), "false")],
+        );
+        suite.add(&[flags], int(64), format!("%r = {call}"));
+        let call = suite.call(
+            "get.active.lane.mask",
+            &[flags, int(32)],
+            flags,
+            &[(int(32), "%a"), (int(32), "%b")],
+        );
+        suite.add(&[int(32), int(32)], flags, format!("%r = {call}"));
+        let call = suite.call("stepvector", &[ty.with_bits(16)], ty.with_bits(16), &[]);
+        suite.add(&[], ty.with_bits(16), format!("%r = {call}"));
+
+        let [load, store] = ["expandload", "compressstore"]
+            .map(|name| format!("@llvm.masked.{name}.{}", ty.suffix()));
+        suite.declarations.insert(format!(
+            "declare {ty} {load}(ptr, {flags}, {ty})\ndeclare void {store}({ty}, ptr, {flags})\n"
+        ));
+        suite.add(
+            &[ty, ty, flags],
+            ty,
+            format!("%r = call {ty} {load}(ptr %a.at, {flags} %c, {ty} %b)"),
+        );
+        suite.add(
+            &[ty, ty, flags],
+            ty,
+            format!("call void {store}({ty} %b, ptr %a.at, {flags} %c)\n%r = load {ty}, ptr %a.at"),
+        );
+    }
+    suite.check();
+}
+
+fn bounded_atomic_updates() {
+    let mut suite = Suite::default();
+    for ty in [int(8), int(32), int(64)] {
+        for op in ["uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"] {
+            let update = format!("atomicrmw {op} ptr %a.at, {ty} %b monotonic");
+            suite.add(&[ty, ty], ty, format!("{update}\n%r = load {ty}, ptr %a.at"));
         }
     }
     suite.check();

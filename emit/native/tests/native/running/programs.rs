@@ -11,6 +11,7 @@ use crate::support::{PROGRAMS, assert_mentions, emit, native_object, unoptimised
 crate::tests![
     programs_work_as_executables,
     programs_work_as_shared_libraries,
+    a_computed_goto_stays_in_its_library,
     a_smashed_stack_is_noticed,
     a_large_frame_hits_the_guard_page,
     rust_unwinds_and_finds_its_lines,
@@ -45,6 +46,24 @@ fn programs_work_as_shared_libraries() {
         workshop.tool("cc", &["-shared", "-Wl,-z,text", "program.o", "-o", "libprogram.so"]);
         workshop.link_and_run(&[workshop.path("libprogram.so").to_str().unwrap()], &[])
     });
+}
+
+/// An executable that is not position-independent makes its stub the address of the function.
+fn a_computed_goto_stays_in_its_library() {
+    let workshop = Workshop::new();
+    let text = "
+        @table = internal global ptr blockaddress(@interpret, %target)
+        define i32 @interpret() {
+          %address = load ptr, ptr @table
+          indirectbr ptr %address, [label %target]
+        target:
+          ret i32 0
+        }";
+    workshop.write("library.o", native_object(text));
+    workshop.tool("cc", &["-shared", "library.o", "-o", "library.so"]);
+    workshop.write("driver.c", "int interpret(void); int main(void) { int (*volatile call)(void) = interpret; return call(); }");
+    let library = workshop.path("library.so");
+    workshop.link_and_run(&["-fno-pie", "-no-pie", "driver.c", library.to_str().unwrap()], &[]);
 }
 
 fn a_smashed_stack_is_noticed() {
