@@ -20,12 +20,12 @@ pub fn check(lab: &Lab, number: u64) -> Result<()> {
         csmith.args(["--max-funcs", "5", "--seed", &seed.to_string()]).current_dir(lab.path(""));
         lab.write("random.c", lab::output(&mut csmith)?)?;
         super::compile(lab, &format!("-O{} -I/usr/include/csmith random.c", number % 3))?;
-        lab.run("clang -fuse-ld=lld in.bc -o theirs")?;
+        lab.run("clang in.bc -o theirs")?;
         // The optimiser may turn an endless loop into nothing at all, which prints no checksum.
         if let Some(expected) =
             run("0.5", "theirs").ok().filter(|printed| printed.starts_with("checksum"))
         {
-            lab.run("clang -fuse-ld=lld out.o -o ours")?;
+            lab.run("clang out.o -o ours")?;
             return same_text(&expected, &run("60", "ours")?)
                 .with_context(|| format!("{csmith:?}"));
         }

@@ -1,6 +1,7 @@
 //! The native engine on what clang writes: its programs must print what clang's own print.
 
 mod csmith;
+mod real;
 mod signatures;
 
 use anyhow::{Result, ensure};
@@ -41,6 +42,14 @@ pub fn register(group: &mut Group) -> Result<()> {
     for seed in seeds("BITSMITH_CSMITH", 12)? {
         group.add(Llvm::CURRENT, &format!("csmith/{seed}"), move |lab| csmith::check(lab, seed));
     }
+    // These download sources and take minutes, so they run only with `--ignored`.
+    let first_slow = group.trials.len();
+    for level in ["O0", "O2"] {
+        group.add(Llvm::CURRENT, &format!("real/lua/{level}"), move |lab| real::lua(lab, level));
+    }
+    group.add(Llvm::CURRENT, "real/bitsmith", real::bitsmith);
+    let slow = group.trials.split_off(first_slow);
+    group.trials.extend(slow.into_iter().map(|trial| trial.with_ignored_flag(true)));
     Ok(())
 }
 
