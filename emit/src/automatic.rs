@@ -25,7 +25,7 @@ impl Emitter for AutomaticEngine<'_> {
         if options.opt_level != OptLevel::O0 {
             return Ok(because("only LLVM optimises", self.llvm.emit(file, options)?));
         }
-        // Even a module that seems invalid goes on: LLVM upgrades old forms, and explains faults better.
+        // Even what seems invalid goes on: LLVM upgrades old forms, and explains faults better.
         let refusal = match NativeEngine.emit(file, options) {
             Ok(emitted) => return Ok(because("nothing is lost at -O0", emitted)),
             Err(refusal) => refusal,

@@ -19,7 +19,7 @@
 //! | `module` | Refuses what is unsupported; sums up attributes and symbols | |
 //! | `lower` | LLVM's IR to `lir`, whose values all fit a register | |
 //! | `allocate` | Live ranges, dead code, registers and the frame | |
-//! | `x86_64` | The calling convention and the instructions, behind `target::Target` | the architecture |
+//! | `x86_64` | Calls and instructions, behind `target::Target` | the architecture |
 //! | `tables` | Unwinding, exceptions and source lines | |
 //! | `image` | Sections, symbols and initializers | the file format, in `elf` alone |
 
@@ -52,7 +52,8 @@ pub struct Options {
     pub data_sections: bool,
 }
 
-/// Compiles a module to a relocatable object file. The bytes do not depend on the number of threads.
+/// Compiles a module to a relocatable object file.
+/// The bytes do not depend on the number of threads.
 pub fn compile(module: &Module, options: Options) -> Result<Vec<u8>> {
     let context = module::Context::new(module, options)?;
     let functions = function::compile_all(&context)?;

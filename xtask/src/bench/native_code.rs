@@ -1,4 +1,4 @@
-//! The code of the native engine beside that of `llc -O0`: its size, and how fast it does real work.
+//! The code of the native engine beside that of `llc -O0`: its size, and its speed at real work.
 
 use anyhow::{Result, ensure};
 use goblin::elf::Elf;

@@ -192,8 +192,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn write_sum(&mut self, variable: GlobalId, sum: Sum, offset: u64, bits: u64) -> Result<()> {
-        let globals = self.context.view.globals();
-        let is_function = |referent| matches!(referent, Referent::Global(global) if globals.get(global).is_some_and(|global| global.as_function().is_some()));
+        let is_function = |referent| {
+            let Referent::Global(id) = referent else { return false };
+            self.context.view.globals().get(id).is_some_and(|global| global.as_function().is_some())
+        };
         let is_from_here = sum.minus.map(|origin| origin == Referent::Global(variable));
         let (referent, kind) = match (sum.plus, is_from_here, bits) {
             (None, None, _) => return self.write_bits(offset, bits, &[sum.number], 0),

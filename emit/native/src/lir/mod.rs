@@ -5,12 +5,16 @@
 //! *variables*, which stand for phis and are assigned only by [`Op::Moves`].
 
 mod builder;
+mod condition;
+mod kinds;
 mod op;
 
 use std::ops::Range;
 
 use bitsmith_bitcode::ir::GlobalId;
-pub use op::*;
+pub use condition::{Condition, Test};
+pub use kinds::*;
+pub use op::Op;
 
 /// The low-level code of one function. Its buffers pass on to the next function.
 #[derive(Default)]

@@ -183,7 +183,8 @@ impl Lowering<'_> {
                     [condition, if_true, if_false].map(|value| self.value(value));
                 self.select(condition?, if_true?, if_false?)?
             }
-            // Undefined values are zero, and every operation gives one result however often it is read.
+            // Undefined values are zero, and every operation gives one result however often it is
+            // read.
             Freeze { operand } => self.value(operand)?,
             Phi { .. } => {
                 ensure!(

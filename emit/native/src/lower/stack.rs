@@ -53,7 +53,8 @@ impl Lowering<'_> {
         Ok(Val::word(if slack > 0 { self.code.align_up(start, align) } else { start }))
     }
 
-    /// Room in the frame. What needs more alignment than the frame has gets enough slack to find it.
+    /// Room in the frame.
+    /// What needs more alignment than the frame has gets enough slack to find it.
     pub(super) fn reserve(&mut self, size: u64, align: u64, is_guarded: bool) -> Result<Operand> {
         let slack = align.saturating_sub(STACK_ALIGN.into());
         let size = size.max(1).saturating_add(slack);
@@ -80,7 +81,10 @@ impl Lowering<'_> {
     /// Places the canary, if the function's attributes and variables call for one.
     pub(super) fn protect_stack(&mut self) {
         let body = self.function.body;
-        let is_alloca = |value| matches!(value, Value::Instruction(id) if body.get(id).is_some_and(|source| matches!(source.op, ir::Op::Alloca { .. })));
+        let is_alloca = |value| {
+            let Value::Instruction(id) = value else { return false };
+            body.get(id).is_some_and(|source| matches!(source.op, ir::Op::Alloca { .. }))
+        };
         let is_at_risk = |id: InstructionId| match &body[id].op {
             &ir::Op::Alloca { ty, count, .. } => self.is_buffer(ty, count),
             _ if self.attributes.protection < Protection::Strong => false,

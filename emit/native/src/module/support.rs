@@ -1,4 +1,4 @@
-//! What is refused of a module or a global as a whole, because ignoring it would change the program.
+//! What is refused of a module or a global as a whole, since ignoring it changes the program.
 
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::{ESCAPE, Mangling, Triple};

@@ -16,9 +16,11 @@ pub struct Actions {
     /// A positive selector counts from one in here. `None` matches every exception.
     types: Vec<Option<GlobalId>>,
     selectors: HashMap<Option<GlobalId>, i32>,
-    /// Lists of selectors that end in zero. A negative selector counts bytes from minus one in here.
+    /// Lists of selectors that end in zero.
+    /// A negative selector counts bytes from minus one in here.
     filters: Vec<u8>,
-    /// Pairs of a selector and the distance to the next pair. An action counts bytes from one in here.
+    /// Pairs of a selector and the distance to the next pair.
+    /// An action counts bytes from one in here.
     chains: Vec<u8>,
 }
 
@@ -68,7 +70,8 @@ impl Actions {
     }
 
     pub fn exception_table(&self, code: &MachineCode) -> Chunk {
-        // An exception from a call that no entry covers ends the program, so the gaps have entries too.
+        // An exception from a call that no entry covers ends the program, so the gaps have entries
+        // too.
         let (mut sites, mut covered) = (Vec::with_capacity(16 * code.handled_calls.len()), 0);
         let mut add_site = |start: u32, end: u32, landing: u32, action: u32| {
             if start < end {

@@ -1,4 +1,4 @@
-//! Where the code of one function comes from, gathered while the function's own metadata is at hand.
+//! Where the code of one function comes from, gathered while its own metadata is at hand.
 
 use std::ops::Range;
 
@@ -17,9 +17,13 @@ pub const UNIT_LIST: &str = "llvm.dbg.cu";
 const NO_DEBUG_INFO: u32 = 0;
 const FULL_DEBUG_INFO: u32 = 1;
 
+fn emission_kind(view: View<'_>, unit: MetadataId) -> Option<u32> {
+    let Metadata::CompileUnit(unit) = view.item(unit)? else { return None };
+    Some(unit.emission_kind)
+}
+
 pub fn describes_variables(view: View<'_>) -> bool {
-    let is_full = |unit| matches!(view.item(unit), Some(Metadata::CompileUnit(unit)) if unit.emission_kind == FULL_DEBUG_INFO);
-    view.metadata.named(UNIT_LIST).any(is_full)
+    view.metadata.named(UNIT_LIST).any(|unit| emission_kind(view, unit) == Some(FULL_DEBUG_INFO))
 }
 
 /// The line table of one function, and the calls that were inlined into it.
@@ -84,16 +88,9 @@ impl FunctionLines {
     /// `None` for a function without debug info. Info that is damaged is passed over.
     pub fn of(function: FunctionView<'_>, code: &MachineCode) -> Option<Self> {
         let view = *function;
-        let subprogram =
-            function.body.function_attachments.iter().find_map(|attached| {
-                match view.item(attached.node)? {
-                    Metadata::Subprogram(subprogram) => Some(subprogram),
-                    _ => None,
-                }
-            })?;
+        let (_, subprogram) = function.subprogram()?;
         let unit = subprogram.unit.or_else(|| view.metadata.named(UNIT_LIST).next())?;
-        if !matches!(view.item(unit)?, Metadata::CompileUnit(unit) if unit.emission_kind != NO_DEBUG_INFO)
-        {
+        if emission_kind(view, unit)? == NO_DEBUG_INFO {
             return None;
         }
         let lines = Self { unit, files: Vec::new(), rows: Vec::new(), frames: Vec::new() };
@@ -108,11 +105,8 @@ impl FunctionLines {
         gatherer.add_frame(subprogram, None, declared);
         gatherer.lines.rows.push((0, SourcePlace { line: subprogram.scope_line, ..declared }));
 
-        let ends = code.lines.iter().skip(1).map(|&(offset, _)| offset).chain([code
-            .chunk
-            .bytes
-            .len()
-            as u32]);
+        let size = code.chunk.bytes.len() as u32;
+        let ends = code.lines.iter().skip(1).map(|&(offset, _)| offset).chain([size]);
         for (&(start, instruction), end) in
             code.lines.iter().zip(ends).filter(|((start, _), end)| start < end)
         {

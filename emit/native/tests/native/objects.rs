@@ -108,7 +108,8 @@ fn many_functions(count: usize) -> String {
     let function = |number| {
         let next = (number + 1) % count;
         format!(
-            "$f{number} = comdat any define linkonce_odr void @f{number}() comdat {{ call void @f{next}() ret void }}\n"
+            "$f{number} = comdat any
+             define linkonce_odr void @f{number}() comdat {{ call void @f{next}() ret void }}\n"
         )
     };
     (0..count).map(function).collect()

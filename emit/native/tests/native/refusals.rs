@@ -23,7 +23,8 @@ const ASSEMBLY: &str = r#"define void @culprit() { call void asm "nop", ""() ret
 const WITH_VARIABLES: &str = r#"
     define void @described(i32 %parameter) !dbg !3 {
       %home = alloca i32
-      call void @llvm.dbg.declare(metadata ptr %home, metadata !5, metadata !DIExpression()), !dbg !7
+      call void @llvm.dbg.declare(metadata ptr %home, metadata !5, metadata !DIExpression()),
+        !dbg !7
       store i32 %parameter, ptr %home, !dbg !7
       ret void, !dbg !7
     }
@@ -33,7 +34,8 @@ const WITH_VARIABLES: &str = r#"
     !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, emissionKind: FullDebug)
     !1 = !DIFile(filename: "source.c", directory: "/folder")
     !2 = !{i32 2, !"Debug Info Version", i32 3}
-    !3 = distinct !DISubprogram(name: "described", file: !1, line: 1, type: !4, spFlags: DISPFlagDefinition, unit: !0)
+    !3 = distinct !DISubprogram(name: "described", file: !1, line: 1, type: !4,
+      spFlags: DISPFlagDefinition, unit: !0)
     !4 = !DISubroutineType(types: !{null})
     !5 = !DILocalVariable(name: "telltale", arg: 1, scope: !3, file: !1, line: 1, type: !6)
     !6 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
@@ -51,7 +53,8 @@ fn what_is_unsupported_is_named_with_its_function() {
     let cases = [
         (ASSEMBLY, "inline assembly"),
         (
-            r#"declare void @banned() "dontcall-error"="no" define void @culprit() { call void @banned() ret void }"#,
+            r#"declare void @banned() "dontcall-error"="no"
+             define void @culprit() { call void @banned() ret void }"#,
             "dontcall",
         ),
         (
@@ -68,20 +71,24 @@ fn what_is_unsupported_is_named_with_its_function() {
             "256 bits",
         ),
         (
-            "define i8 @culprit(ptr addrspace(256) %at) { %byte = load i8, ptr addrspace(256) %at ret i8 %byte }",
+            "define i8 @culprit(ptr addrspace(256) %at) {
+               %byte = load i8, ptr addrspace(256) %at ret i8 %byte }",
             "256",
         ),
         (
-            "define i32 @culprit(ptr %at) { %old = load atomic i32, ptr %at seq_cst, align 1 ret i32 %old }",
+            "define i32 @culprit(ptr %at) {
+               %old = load atomic i32, ptr %at seq_cst, align 1 ret i32 %old }",
             "misaligned",
         ),
         (
-            "declare void @llvm.x86.avx.vzeroall() define void @culprit() { call void @llvm.x86.avx.vzeroall() ret void }",
+            "declare void @llvm.x86.avx.vzeroall()
+             define void @culprit() { call void @llvm.x86.avx.vzeroall() ret void }",
             "vzeroall",
         ),
         (
             r#"declare i1 @llvm.type.test(ptr, metadata)
-               define i1 @culprit(ptr %at) { %fits = call i1 @llvm.type.test(ptr %at, metadata !"T") ret i1 %fits }"#,
+               define i1 @culprit(ptr %at) {
+                  %fits = call i1 @llvm.type.test(ptr %at, metadata !"T") ret i1 %fits }"#,
             "LTO",
         ),
     ];
@@ -120,8 +127,10 @@ fn what_is_ill_typed_is_an_error() {
     let cases = [
         "define i32 @culprit() { %early = add i32 %late, 1 %late = add i32 1, 1 ret i32 %early }",
         "define void @culprit() { entry: br label %entry }",
-        "define void @culprit() { invoke void @culprit() to label %next unwind label %next next: ret void }",
-        "declare void @llvm.va_start(ptr) define void @culprit(ptr %list) { call void @llvm.va_start(ptr %list) ret void }",
+        "define void @culprit() {
+           invoke void @culprit() to label %next unwind label %next next: ret void }",
+        "declare void @llvm.va_start(ptr)
+         define void @culprit(ptr %list) { call void @llvm.va_start(ptr %list) ret void }",
     ];
     for text in cases {
         let error = emit(&NativeEngine, &bitcode(text), &unoptimised()).unwrap_err();

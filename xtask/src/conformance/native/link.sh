@@ -1,5 +1,5 @@
 #!/bin/sh -e
-# A linker for rustc that has $BITSMITH compile the bitcode first. Its reports land beside this file.
+# A linker for rustc that has $BITSMITH compile the bitcode first. Reports land beside it.
 here=$(dirname "$0")
 for argument; do
   shift

@@ -21,11 +21,13 @@ pub fn register(group: &mut Group) -> Result<()> {
         for (case, source) in [("startup", "emit/startup.cpp"), ("language", "emit/language.cpp")] {
             group.add_for_all(&format!("{case}/{level}"), move |lab| {
                 let source = lab.import(&project::case(source))?;
-                lab.run(&format!("clang++ -std=c++14 -{level} -g -flto=thin -fstack-protector-strong -c {source} -o in.bc"))?;
+                let flags = "-std=c++14 -g -flto=thin -fstack-protector-strong";
+                lab.run(&format!("clang++ {flags} -{level} -c {source} -o in.bc"))?;
                 lab.run(EMIT)?;
                 let verdict = lab.run("llvm-dwarfdump --verify out.o")?;
                 ensure!(verdict.contains("No errors"), "{verdict}");
-                same_text(&lab.link_and_run(&format!("-std=c++14 {source}"))?, &lab.link_and_run("out.o")?)
+                let expected = lab.link_and_run(&format!("-std=c++14 {source}"))?;
+                same_text(&expected, &lab.link_and_run("out.o")?)
             });
         }
     }

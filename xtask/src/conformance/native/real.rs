@@ -37,7 +37,9 @@ pub fn bitsmith(lab: &Lab) -> Result<()> {
     cargo.arg("--target-dir").arg(project::target("from-bitcode"));
     cargo.env("RUSTFLAGS", "-Clinker-plugin-lto").env("CARGO_INCREMENTAL", "0");
     cargo.env("BITSMITH", project::bitsmith());
-    lab::output(cargo.arg("--").arg(format!("-Clinker={}", linker.display())))?;
+    lab::output(
+        cargo.args(["--", "-Clinker-flavor=gcc"]).arg(format!("-Clinker={}", linker.display())),
+    )?;
     let built = project::target("from-bitcode").join("x86_64-unknown-linux-gnu/debug/bitsmith");
     lab.import_as(&built, "second")?;
 

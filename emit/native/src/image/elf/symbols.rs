@@ -86,7 +86,8 @@ impl Symbols {
             )?;
         }
 
-        // Local symbols must come first, and a definition must precede the declarations that it serves.
+        // Local symbols must come first, and a definition must precede the declarations that it
+        // serves.
         let (mut locals, mut visible, mut declared) = (Vec::new(), Vec::new(), Vec::new());
         for (id, global) in globals.iter() {
             match (image.definitions.get(id), usages[id.index()]) {

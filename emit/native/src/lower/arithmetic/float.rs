@@ -158,7 +158,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Each function gives a number to compare with zero, and for a NaN one that fails its own test.
+    /// Each function gives a number to compare with zero, and for a NaN one that fails its own
+    /// test.
     fn compare_quads(&mut self, predicate: Predicate, left: Val, right: Val) -> Val {
         use Predicate::*;
         let mut both = |op, predicates: [Predicate; 2]| {

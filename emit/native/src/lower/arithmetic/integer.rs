@@ -50,14 +50,10 @@ impl Lowering<'_> {
             // A count is read from the lowest byte at most.
             IntegerOp::ShiftLeft | IntegerOp::ShiftRight { .. } => {
                 let count = if bits < 8 { clean(right, false) } else { right.first };
-                (
-                    if let IntegerOp::ShiftRight { signed } = op {
-                        clean(left, signed)
-                    } else {
-                        left.first
-                    },
-                    count,
-                )
+                match op {
+                    IntegerOp::ShiftRight { signed } => (clean(left, signed), count),
+                    _ => (left.first, count),
+                }
             }
             _ => (left.first, right.first),
         };

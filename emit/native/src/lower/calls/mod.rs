@@ -29,7 +29,8 @@ struct Results {
     are_in_memory: bool,
 }
 
-/// Accepts the conventions that pass arguments as C does, and save at least the registers that it saves.
+/// Accepts the conventions that pass arguments as C does, and save at least the registers that it
+/// saves.
 fn check_convention(convention: CallingConvention) -> Result<()> {
     use CallingConvention as Convention;
     match convention {

@@ -1,8 +1,8 @@
 //! The order of blocks.
 //!
 //! The producer's order is kept, because it is what makes branches fall through. A block waits only
-//! until one of its predecessors has been placed. There is then a path to it through earlier blocks,
-//! so its dominators all come before it, and every value is lowered before it is used.
+//! until one of its predecessors has been placed. There is then a path to it through earlier
+//! blocks, so its dominators all come before it, and every value is lowered before it is used.
 
 use bitsmith_bitcode::collections::Id;
 use bitsmith_bitcode::ir::{FunctionView, Op};

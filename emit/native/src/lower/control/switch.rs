@@ -1,4 +1,4 @@
-//! Switches: a binary search down to runs that are dense enough for a table, or short enough to try in turn.
+//! Switches: a binary search down to runs that suit a table, or are short enough to try in turn.
 
 use bitsmith_bitcode::ir::{BlockId, Case, InstructionId, Predicate, Value};
 

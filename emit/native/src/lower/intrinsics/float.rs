@@ -22,7 +22,8 @@ pub enum FloatIntrinsic {
     Library(RuntimeNames),
 }
 
-/// The bits of the mask of `llvm.is.fpclass` for each class, positive and negative, by rising magnitude.
+/// The bits of the mask of `llvm.is.fpclass` for each class, positive and negative, by rising
+/// magnitude.
 const CLASS_BITS: [[u32; 2]; 6] = [
     [6, 5], // zero
     [7, 4], // subnormal

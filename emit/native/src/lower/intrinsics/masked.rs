@@ -1,4 +1,4 @@
-//! Masked loads and stores, without branches: a lane that is off goes to a place that nothing reads.
+//! Masked loads and stores, without branches: a lane that is off goes where nothing reads.
 
 use bitsmith_bitcode::ir::Value;
 

@@ -11,7 +11,8 @@ use crate::lower::values::{Parts, Scalar, Shape, Val};
 /// What such an intrinsic does. An instruction is a number in the target's own table.
 #[derive(Debug, Clone, Copy)]
 pub enum NativeIntrinsic {
-    /// The instruction, on each register of one vector or two. If it takes a constant, that comes last.
+    /// The instruction, on each register of one vector or two.
+    /// If it takes a constant, that comes last.
     Vectors {
         instruction: u8,
         highest_constant: Option<u8>,
@@ -26,7 +27,8 @@ pub enum NativeIntrinsic {
     },
     /// Takes a carry and two integers, and gives a carry and an integer.
     WithCarry(BinaryOp),
-    /// Takes the lanes of the second vector where those of the third are negative, else the first's.
+    /// Takes the lanes of the second vector where those of the third are negative, else the
+    /// first's.
     SelectBySign,
     /// Whether no bit is set in both vectors.
     AreDisjoint {

@@ -32,7 +32,8 @@ const INTEGERS: [Ty; 24] = [
 #[rustfmt::skip]
 const FLOATS: [Ty; 10] = [
     float(HALF), float(FLOAT), float(DOUBLE), float(EXTENDED), float(QUAD),
-    float(FLOAT).times(2), float(FLOAT).times(3), float(FLOAT).times(8), float(DOUBLE).times(2), float(HALF).times(4),
+    float(FLOAT).times(2), float(FLOAT).times(3), float(FLOAT).times(8),
+    float(DOUBLE).times(2), float(HALF).times(4),
 ];
 
 /// Defines `%n` as `%b`, brought below the width.
@@ -134,6 +135,9 @@ fn integer_intrinsics() {
         ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]
             .iter()
             .for_each(|name| suite.add_intrinsic(name, ty, 2));
+        if [8, 32, 64].contains(&ty.bits) && ty.lanes == 0 {
+            suite.add_intrinsic("clmul", ty, 2);
+        }
         if ty.bits % 16 == 0 {
             suite.add_intrinsic("bswap", ty, 1);
         }
@@ -198,6 +202,10 @@ fn float_arithmetic() {
 fn float_conversions() {
     let mut suite = Suite::default();
     suite.add(&[float(BFLOAT)], float(DOUBLE), "%r = fpext bfloat %a to double");
+    let call = suite.call("convert.from.fp16", &[float(FLOAT)], float(FLOAT), &[(int(16), "%h")]);
+    let narrowed =
+        suite.call("convert.to.fp16", &[float(DOUBLE)], int(16), &[(float(DOUBLE), "%a")]);
+    suite.add(&[float(DOUBLE)], float(FLOAT), format!("%h = {narrowed}\n%r = {call}"));
     for ty in FLOATS {
         for other in FLOATS.into_iter().filter(|other| other.lanes == 0 && other.bits != ty.bits) {
             let (op, other) =
@@ -343,7 +351,8 @@ fn masked_loads_and_stores() {
             let loading =
                 format!("%r = call {ty} {load}({pointer} {at}, i32 1, {flags} %c, {ty} %b)");
             let storing = format!(
-                "call void {store}({ty} %b, {pointer} {at}, i32 1, {flags} %c)\n%r = load {ty}, ptr %a.at"
+                "call void {store}({ty} %b, {pointer} {at}, i32 1, {flags} %c)
+                 %r = load {ty}, ptr %a.at"
             );
             for body in [loading, storing] {
                 suite.add(&[ty, ty, flags], ty, format!("{spread}\n{body}"));
@@ -361,7 +370,9 @@ fn wide_float_conversions() {
         for integer in widths.iter().copied().map(int) {
             for (sign, shift) in [('s', "ashr"), ('u', "lshr")] {
                 let narrowed = format!(
-                    "%n = urem {integer} %b, {}\n%m = add {integer} %n, 2\n%v = {shift} {integer} %a, %m",
+                    "%n = urem {integer} %b, {}
+                     %m = add {integer} %n, 2
+                     %v = {shift} {integer} %a, %m",
                     integer.bits - 2
                 );
                 let converted = format!("{sign}itofp {integer} %v to {ty}");

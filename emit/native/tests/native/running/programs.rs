@@ -61,7 +61,10 @@ fn a_computed_goto_stays_in_its_library() {
         }";
     workshop.write("library.o", native_object(text));
     workshop.tool("cc", &["-shared", "library.o", "-o", "library.so"]);
-    workshop.write("driver.c", "int interpret(void); int main(void) { int (*volatile call)(void) = interpret; return call(); }");
+    let driver = "
+        int interpret(void);
+        int main(void) { int (*volatile call)(void) = interpret; return call(); }";
+    workshop.write("driver.c", driver);
     let library = workshop.path("library.so");
     workshop.link_and_run(&["-fno-pie", "-no-pie", "driver.c", library.to_str().unwrap()], &[]);
 }
@@ -100,7 +103,10 @@ fn a_large_frame_hits_the_guard_page() {
     workshop.write("driver.c", driver);
     for (attribute, signal) in [("", None), (r#""probe-stack"="inline-asm""#, Some(SIGSEGV))] {
         let text = format!(
-            "define ptr @large(ptr %unused) {attribute} {{ %frame = alloca [4000000 x i8] ret ptr %frame }}"
+            "define ptr @large(ptr %unused) {attribute} {{
+               %frame = alloca [4000000 x i8]
+               ret ptr %frame
+             }}"
         );
         workshop.write("large.o", native_object(&text));
         assert_eq!(workshop.link_and_try(&["driver.c", "large.o"], &[]).status.signal(), signal);

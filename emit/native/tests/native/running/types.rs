@@ -100,12 +100,18 @@ impl Ty {
     }
 }
 
-/// Runs of equal bits, which is what carries, limits and roundings turn on. The lowest bit is first.
+/// Runs of equal bits, which is what carries, limits and roundings turn on.
+/// The lowest bit is first.
 fn integer_bits(width: u32, rng: &mut Rng) -> Vec<bool> {
     let (low, high, noise) = (rng.bool(), rng.bool(), rng.u8(..4) == 0);
     let edges = [0, 1, 2, width - 1, width / 2, 64, rng.u32(..width), rng.u32(..width)];
     let (edge, lone) = (rng.choice(edges).unwrap_or(0), rng.u32(..4 * width));
-    (0..width).map(|bit| if bit >= edge { high } else if noise { rng.bool() } else { low } ^ (bit == lone)).collect()
+    let mut run_bit = |bit| match (bit >= edge, noise) {
+        (true, _) => high,
+        (false, true) => rng.bool(),
+        (false, false) => low,
+    };
+    (0..width).map(|bit| run_bit(bit) ^ (bit == lone)).collect()
 }
 
 fn float_bits(format @ Format(_, width, exponent_width): Format, rng: &mut Rng) -> Vec<bool> {
