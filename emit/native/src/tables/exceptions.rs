@@ -2,6 +2,7 @@
 //! for which exceptions.
 
 use bitsmith_bitcode::ir::GlobalId;
+use foldhash::HashMap;
 use gimli::leb128::write::Leb128;
 use gimli::{DW_EH_PE_omit, DW_EH_PE_uleb128};
 
@@ -14,9 +15,12 @@ use crate::target::MachineCode;
 pub struct Actions {
     /// A positive selector counts from one in here. `None` matches every exception.
     types: Vec<Option<GlobalId>>,
-    /// Lists of selectors that end in zero. A negative selector counts bytes from minus one in here.
+    selectors: HashMap<Option<GlobalId>, i32>,
+    /// Lists of selectors that end in zero.
+    /// A negative selector counts bytes from minus one in here.
     filters: Vec<u8>,
-    /// Pairs of a selector and the distance to the next pair. An action counts bytes from one in here.
+    /// Pairs of a selector and the distance to the next pair.
+    /// An action counts bytes from one in here.
     chains: Vec<u8>,
 }
 
@@ -26,18 +30,18 @@ fn push_unsigned(bytes: &mut Vec<u8>, number: impl Into<u64>) {
 
 impl Actions {
     pub fn clear(&mut self) {
-        self.types.clear();
+        // Clearing the whole map would cost each later function its capacity.
+        self.types.drain(..).for_each(|ty| _ = self.selectors.remove(&ty));
         self.filters.clear();
         self.chains.clear();
     }
 
     /// The selector for exceptions of a type.
     pub fn catch(&mut self, ty: Option<GlobalId>) -> i32 {
-        let index = self.types.iter().position(|known| *known == ty).unwrap_or_else(|| {
+        *self.selectors.entry(ty).or_insert_with(|| {
             self.types.push(ty);
-            self.types.len() - 1
-        });
-        index as i32 + 1
+            self.types.len() as i32
+        })
     }
 
     /// The selector for exceptions of none of these types.
@@ -66,7 +70,8 @@ impl Actions {
     }
 
     pub fn exception_table(&self, code: &MachineCode) -> Chunk {
-        // An exception from a call that no entry covers ends the program, so the gaps have entries too.
+        // An exception from a call that no entry covers ends the program, so the gaps have entries
+        // too.
         let (mut sites, mut covered) = (Vec::with_capacity(16 * code.handled_calls.len()), 0);
         let mut add_site = |start: u32, end: u32, landing: u32, action: u32| {
             if start < end {
