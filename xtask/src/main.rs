@@ -6,6 +6,7 @@ mod fixtures;
 mod fuzz_seeds;
 mod lab;
 mod llvm;
+mod peers;
 mod project;
 
 use std::path::PathBuf;

@@ -62,6 +62,11 @@ pub fn build_example(name: &str) -> Result<PathBuf> {
     build(cargo("build", &path("")).args(["--quiet", "--workspace", "--example", name]))
 }
 
+/// Builds an example of one package with optimisation, and gives its path.
+pub fn build_release_example(package: &str, name: &str) -> Result<PathBuf> {
+    build(cargo("build", &path("")).args(["--release", "-p", package, "--example", name]))
+}
+
 /// A Cargo command for the package in a folder. Its progress is shown.
 pub fn cargo(subcommand: &str, folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO"));

@@ -4,19 +4,16 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::judge::{lines_where, same_text};
 use super::{Group, edits};
 use crate::fixtures::{Recipe, THIN_LTO};
 use crate::lab::{self, Lab};
 use crate::llvm::Llvm;
-use crate::project;
+use crate::peers::{self, LINKED};
 
-/// The newest release that the crate links.
-const LINKED: Llvm = Llvm(19);
-
-static READER: LazyLock<Result<PathBuf>> = LazyLock::new(build_reader);
+static READER: LazyLock<Result<PathBuf>> = LazyLock::new(|| peers::build("llvm-ir-print", "dev"));
 
 pub fn register(group: &mut Group) -> Result<()> {
     for (name, flags) in [("unoptimised", "-O0 -emit-llvm"), ("thin-lto", THIN_LTO)] {
@@ -25,15 +22,6 @@ pub fn register(group: &mut Group) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn build_reader() -> Result<PathBuf> {
-    let config = LINKED.tool("llvm-config")?;
-    let prefix = config.ancestors().nth(2).context("llvm-config is not in a `bin` folder")?;
-    let mut cargo = project::cargo("build", &project::path("xtask/llvm-ir-reader"));
-    cargo.args(["--locked", "--target-dir"]).arg(project::target("llvm-ir-reader"));
-    project::build(cargo.env("LLVM_SYS_191_PREFIX", prefix))
-        .context("the reader needs LLVM 19's development files: `apt-get install llvm-19-dev`")
 }
 
 fn reads_the_same(lab: &Lab, flags: &'static str) -> Result<()> {
