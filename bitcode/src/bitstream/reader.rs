@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
         wanted: impl Fn(u32) -> bool,
     ) -> Result<Entry> {
         loop {
-            // A copy of the reader lives in registers; the field would be stored after each operand.
+            // A copy lives in registers; the field would be stored after each operand.
             let mut bits = self.bits;
             let start = bits.position;
             let id = bits.fixed(self.width);

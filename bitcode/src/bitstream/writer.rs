@@ -55,6 +55,7 @@ impl BlockStyle {
                     candidates.resize_with(code + 1, Vec::new);
                 }
                 if candidates[code].len() < CANDIDATES {
+                    candidates[code].reserve_exact(1);
                     candidates[code].push(Candidate { index, abbreviation: abbreviation.clone() });
                 }
             }

@@ -29,7 +29,10 @@ macro_rules! coding {
             fn decode($decoder: &mut $crate::codec::Decoder<'_>) -> $crate::Result<$type> $decode
 
             #[inline(always)]
-            fn encode($value: &$type, $encoder: &mut $crate::codec::Encoder<'_>) -> $crate::Result<()> {
+            fn encode(
+                $value: &$type,
+                $encoder: &mut $crate::codec::Encoder<'_>,
+            ) -> $crate::Result<()> {
                 $encode
                 Ok(())
             }
@@ -204,7 +207,9 @@ coding!(Relative as Value {
         let distance = decoder.operand()? as u32;
         decoder.value(decoder.next_value().wrapping_sub(distance))
     }
-    encode(value, encoder) { encoder.push(encoder.next_value.wrapping_sub(encoder.value(*value)?)); }
+    encode(value, encoder) {
+        encoder.push(encoder.next_value.wrapping_sub(encoder.value(*value)?));
+    }
 });
 
 /// Like [`Relative`], and a later value is followed by its type.
@@ -287,8 +292,8 @@ pub(crate) struct Present;
 coding!([T: Numbered] Present as Option<T> {
     decode(decoder) { decoder.read::<Plain, T>().map(Some) }
     encode(value, encoder) {
-        let value = value.as_ref().ok_or_else(|| Error::invalid_edit("a required field is missing"))?;
-        encoder.write::<Plain, T>(value)?;
+        let missing = || Error::invalid_edit("a required field is missing");
+        encoder.write::<Plain, T>(value.as_ref().ok_or_else(missing)?)?;
     }
 });
 

@@ -209,7 +209,10 @@ impl<'e, 'a> Writing<'e, 'a> {
 /// condition may look at the node's shape and earlier fields, through the name given first.
 macro_rules! debug_nodes {
     ($node:ident; $($(#[$doc:meta])* $name:ident {
-        $($(#[$field_doc:meta])* $field:ident: $type:ty $(as $coding:ty)? $(where $condition:expr)?,)*
+        $(
+            $(#[$field_doc:meta])*
+            $field:ident: $type:ty $(as $coding:ty)? $(where $condition:expr)?,
+        )*
     })*) => {$(
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq)]
@@ -240,7 +243,10 @@ macro_rules! debug_nodes {
             }
 
             #[inline]
-            fn encode($node: &$name, encoder: &mut $crate::codec::Encoder<'_>) -> $crate::Result<()> {
+            fn encode(
+                $node: &$name,
+                encoder: &mut $crate::codec::Encoder<'_>,
+            ) -> $crate::Result<()> {
                 encoder.push($node.shape.flags);
                 let mut record = $crate::codec::layout::Writing::new(encoder, $node.shape.fields);
                 $(if true $(&& ($condition))? {

@@ -8,8 +8,10 @@ impl FunctionEditor<'_> {
     /// Debug info may outlive the value that it describes, or come to precede it.
     pub(super) fn mend_debug_values(&mut self) {
         if self.body.instructions.len() < self.body.instructions.slots() {
-            let is_gone = |body: &Body, value| matches!(value, Value::Instruction(id) if body.get(id).is_none());
-            let wraps_gone = |item: &Metadata| matches!(*item, Metadata::Value(value) if is_gone(self.body, value));
+            let wraps_gone = |item: &Metadata| match *item {
+                Metadata::Value(Value::Instruction(id)) => self.body.get(id).is_none(),
+                _ => false,
+            };
             let orphans: Vec<_> = self
                 .body
                 .metadata

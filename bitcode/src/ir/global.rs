@@ -154,7 +154,8 @@ impl Global {
         Self::new(Name::default(), TypeId::from_index(0), kind)
     }
 
-    /// Its name in the IR, which may be empty. The [mangler](crate::target::Mangler) gives its symbol.
+    /// Its name in the IR, which may be empty.
+    /// The [mangler](crate::target::Mangler) gives its symbol.
     #[inline]
     pub fn name(&self) -> &Name {
         &self.name

@@ -129,13 +129,18 @@ impl Module {
         Ok(Some(view.within(function, body)))
     }
 
-    /// Gives a function a new body, or with `None` makes it a declaration.
+    /// Gives a function a new body, or with `None` makes it a declaration. That loses what only a
+    /// definition can have: a comdat, a personality, data, and any linkage but an external one.
     ///
     /// # Panics
     /// If the global is no function.
     pub fn set_body(&mut self, function: GlobalId, body: Option<Body>) {
-        self.global_mut(function).as_function_mut().expect("only a function has a body").has_body =
-            body.is_some();
+        let global = self.global_mut(function);
+        let own = global.as_function_mut().expect("only a function has a body");
+        if std::mem::replace(&mut own.has_body, body.is_some()) && body.is_none() {
+            (own.personality, own.prefix, own.prologue) = (None, None, None);
+            (global.linkage, global.comdat) = (Linkage::External, None);
+        }
         *self.bodies.entry(function) = body.map(|body| BodySlot {
             function,
             signature: body.signature,
@@ -233,7 +238,7 @@ impl Module {
     ///
     /// This is several times quicker than decoding the bodies. The test runs in parallel, once for
     /// each function that has such attachments, and `S` is scratch state as in
-    /// [`Self::inspect_bodies_with`]. Its view can look up metadata and constants, but no instruction.
+    /// [`Self::inspect_bodies_with`]. Its view has metadata and constants, but no instruction.
     pub fn find_by_attachments<S: Default>(
         &self,
         kinds: &[KindId],

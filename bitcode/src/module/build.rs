@@ -139,7 +139,7 @@ impl Module {
             .expect("the body has just been set"))
     }
 
-    /// Adds a variable that only this module sees. Its name is `stem` and a number that no other has.
+    /// Adds a variable that only this module sees. It is named `stem` and a free number.
     pub fn add_private_variable(
         &mut self,
         stem: &str,

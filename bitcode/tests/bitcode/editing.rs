@@ -181,3 +181,16 @@ fn removing_a_used_global_is_refused() {
         assert_eq!(write_error("tour-22", remove).kind(), ErrorKind::InvalidEdit);
     }
 }
+
+#[test]
+fn a_function_without_its_body_is_a_valid_declaration() {
+    let declared = edited(&open("tour-22"), |module| {
+        let aliased: Vec<_> = module.globals().values().filter_map(Global::operand).collect();
+        for function in Vec::from_iter(module.defined_functions()) {
+            if !aliased.contains(&function.into()) {
+                module.set_body(function, None);
+            }
+        }
+    });
+    assert_eq!(first(&declared).verify().unwrap().len(), 0);
+}

@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
-use wait4::Wait4;
 
 use crate::lab::{self, Lab};
 
@@ -33,30 +32,29 @@ pub fn side_by_side(lab: &Lab, lines: [&str; 2], rounds: usize) -> Result<[Cost;
 /// The median costs of some command lines. They take turns, so that a busy machine slows them all.
 pub fn in_turn(lab: &Lab, runs: &[(&str, Cores)], rounds: usize) -> Result<Vec<Cost>> {
     // A first run warms the caches, and is the one that explains a failure.
-    for (line, _) in runs.iter().filter(|(_, cores)| *cores == Cores::All) {
-        lab::output(fresh_command(lab, line)?.stdout(Stdio::null()))?;
-    }
+    let peaks = runs.iter().map(|&(line, cores)| on_cores(cores, || peak_megabytes(lab, line)));
+    let peaks = peaks.collect::<Result<Vec<_>>>()?;
     let mut samples = vec![Vec::new(); runs.len()];
     for _ in 0..rounds {
         for (&(line, cores), samples) in runs.iter().zip(&mut samples) {
-            samples.push(on_cores(cores, || measure(lab, line))?);
+            samples.push(on_cores(cores, || milliseconds(lab, line))?);
         }
     }
-    let median = |mut samples: Vec<Cost>| {
-        samples.sort_by(|left, right| left.milliseconds.total_cmp(&right.milliseconds));
-        samples[samples.len() / 2]
+    let cost = |(mut samples, peak_megabytes): (Vec<f64>, f64)| {
+        samples.sort_by(f64::total_cmp);
+        Cost { milliseconds: samples[samples.len() / 2], peak_megabytes }
     };
-    Ok(samples.into_iter().map(median).collect())
+    Ok(samples.into_iter().zip(peaks).map(cost).collect())
 }
 
 /// A child inherits the cores of the thread that starts it.
-fn on_cores(cores: Cores, work: impl FnOnce() -> Result<Cost>) -> Result<Cost> {
+fn on_cores(cores: Cores, work: impl FnOnce() -> Result<f64>) -> Result<f64> {
     let (all, mut one) = (sched_getaffinity(None)?, CpuSet::new());
     one.set(sched_getcpu());
     sched_setaffinity(None, if cores == Cores::One { &one } else { &all })?;
-    let cost = work();
+    let figure = work();
     sched_setaffinity(None, &all)?;
-    cost
+    figure
 }
 
 /// Replacing a file makes some file systems flush it, which would time the disk.
@@ -69,12 +67,22 @@ fn fresh_command(lab: &Lab, line: &str) -> Result<Command> {
     lab.command(line)
 }
 
-fn measure(lab: &Lab, line: &str) -> Result<Cost> {
+fn milliseconds(lab: &Lab, line: &str) -> Result<f64> {
     let mut command = fresh_command(lab, line)?;
     command.stdout(Stdio::null()).stderr(Stdio::null());
     let start = Instant::now();
-    let done = command.spawn()?.wait4()?;
+    let status = command.status()?;
     let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-    ensure!(done.status.success(), "`{line}`: {}", done.status);
-    Ok(Cost { milliseconds, peak_megabytes: done.rusage.maxrss as f64 / 1e6 })
+    ensure!(status.success(), "`{line}`: {status}");
+    Ok(milliseconds)
+}
+
+/// A child's peak starts at its parent's size, so the parent must be as small as GNU time.
+fn peak_megabytes(lab: &Lab, line: &str) -> Result<f64> {
+    let command = fresh_command(lab, line)?;
+    let mut time = Command::new("time");
+    time.args(["-f", "%M", "-o", "peak"]).arg(command.get_program()).args(command.get_args());
+    lab::output(time.current_dir(lab.path("")).stdout(Stdio::null()))?;
+    let kibibytes: f64 = fs::read_to_string(lab.path("peak"))?.trim().parse()?;
+    Ok(kibibytes * 1024.0 / 1e6)
 }

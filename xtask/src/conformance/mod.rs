@@ -80,7 +80,7 @@ impl Group {
         RELEASES.into_iter().for_each(|llvm| self.add(llvm, name, case.clone()));
     }
 
-    /// Adds a case for each file in a folder of `tests/cases`. It is given the file's name in the lab.
+    /// Adds a case for each file in a folder of `tests/cases`. It is given the file's name.
     fn add_folder(
         &mut self,
         llvm: Llvm,

@@ -87,7 +87,7 @@ fn removes_variable(lab: &Lab) -> Result<()> {
     same_text(&expected, &without_summary(&lab.disassemble("out.bc")?))
 }
 
-/// Adding or removing a global renumbers the summary. The linking group judges whether it stays true.
+/// Adding or removing a global renumbers the summary. The linking group judges the result.
 fn without_summary(text: &str) -> String {
     lines_where(text, |line| !line.starts_with('^'))
 }

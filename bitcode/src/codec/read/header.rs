@@ -268,7 +268,7 @@ impl Contents {
                         }
                         self.globals[id].name = decoder.read::<Plain, _>()?;
                     }
-                    // Only a summary of LLVM 4 or earlier uses it, and such a summary is then dropped.
+                    // Only a summary of LLVM 4 or earlier uses it, and such a one is dropped.
                     (block::VALUE_NAMES, codes::value_name::COMBINED) => {}
                     (_, code) => {
                         return Err(crate::codec::coding::unknown("kind of record", code.into()));

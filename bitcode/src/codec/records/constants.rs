@@ -33,7 +33,9 @@ layouts! {
         COMPARE => Compare { left: TypeThen, right, predicate },
         EXTRACT_ELEMENT => ExtractElement { vector: TypeThen, index: TypeThen },
         INSERT_ELEMENT => InsertElement { vector, element, index: TypeThen },
-        SHUFFLE_VECTOR | SHUFFLE_VECTOR_RESIZED => ShuffleVector { left: TypeIfResized, right, mask },
+        SHUFFLE_VECTOR | SHUFFLE_VECTOR_RESIZED => ShuffleVector {
+            left: TypeIfResized, right, mask,
+        },
         INLINE_ASM | INLINE_ASM_OLD3 | INLINE_ASM_OLD2 => InlineAsm(asm: Boxed),
         BLOCK_ADDRESS => BlockAddress(address),
         DSO_LOCAL_EQUIVALENT => DsoLocalEquivalent(global: TypeThen),
@@ -181,7 +183,8 @@ pub(in crate::codec) fn decode_asm_text(
 coding!(Plain as BlockAddress {
     decode(decoder) {
         let function = decoder.read::<TypeThen, _>()?;
-        Ok(BlockAddress { function, block: id_below(Counts::UNKNOWN, decoder.operand()?, "block")? })
+        let block = id_below(Counts::UNKNOWN, decoder.operand()?, "block")?;
+        Ok(BlockAddress { function, block })
     }
     encode(address, encoder) {
         encoder.write::<TypeThen, _>(&address.function)?;

@@ -13,7 +13,9 @@ layouts! {
         BINARY => Binary { left: Typed, right: Relative, op, flags: OmitDefault },
         CAST => Cast { operand: Typed, to, op, flags: OmitDefault },
         COMPARE => Compare { left: Typed, right: Relative, predicate, flags: OmitDefault },
-        SELECT => Select { if_true: Typed, if_false: Relative, condition: Typed, flags: OmitDefault },
+        SELECT => Select {
+            if_true: Typed, if_false: Relative, condition: Typed, flags: OmitDefault,
+        },
         PHI => Phi { ty, incoming: Rest<Plain, 2>, flags: OmitDefault },
         FREEZE => Freeze { operand: Typed },
 
@@ -149,7 +151,9 @@ coding!(RmwOperand as Value {
 struct StackAddressSpace;
 
 coding!(StackAddressSpace as u32 {
-    decode(decoder) { Ok(decoder.read::<Trailing, _>()?.unwrap_or(decoder.source.stack_address_space)) }
+    decode(decoder) {
+        Ok(decoder.read::<Trailing, _>()?.unwrap_or(decoder.source.stack_address_space))
+    }
     encode(address_space, encoder) {
         if *address_space != encoder.numbering.stack_address_space || encoder.keeps_defaults {
             encoder.push(*address_space);

@@ -74,7 +74,9 @@ summary_layout!(PassedParameter { parameter, callee, start: Signed, end: Signed 
 struct OffsetFirst;
 
 coding!(OffsetFirst as AtOffset {
-    decode(decoder) { Ok(AtOffset { offset: decoder.operand()?, target: decoder.read::<Plain, _>()? }) }
+    decode(decoder) {
+        Ok(AtOffset { offset: decoder.operand()?, target: decoder.read::<Plain, _>()? })
+    }
     encode(vtable, encoder) {
         encoder.push(vtable.offset);
         encoder.write::<Plain, _>(&vtable.target)?;

@@ -199,7 +199,7 @@ impl EntryPrologue {
             let global = &module.globals()[function];
             // A call would clobber the registers in which a naked function finds its arguments.
             let is_naked = attributes.has(global.attributes, Slot::Function, AttributeKind::NAKED);
-            // A body that is only for inlining may have no symbol anywhere, and the link would fail.
+            // A body that is only for inlining may have no symbol anywhere to link with.
             let lacks_address = global.linkage == Linkage::AvailableExternally
                 && self.arguments.contains(&HookArgument::Address);
             let is_selected = self.only.selects(&symbol) && !self.skip.contains(&symbol);
