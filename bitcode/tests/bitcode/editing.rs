@@ -185,12 +185,12 @@ fn removing_a_used_global_is_refused() {
 #[test]
 fn a_function_without_its_body_is_a_valid_declaration() {
     let declared = edited(&open("tour-22"), |module| {
-        let aliased: Vec<_> = module.globals().values().filter_map(Global::operand).collect();
-        for function in Vec::from_iter(module.defined_functions()) {
-            if !aliased.contains(&function.into()) {
-                module.set_body(function, None);
-            }
-        }
+        let functions = module.defined_functions();
+        let inline = functions.filter(|&id| module.globals()[id].comdat.is_some());
+        let inline: Vec<_> = inline.collect();
+        assert!(!inline.is_empty());
+        inline.into_iter().for_each(|function| module.set_body(function, None));
     });
-    assert_eq!(first(&declared).verify().unwrap().len(), 0);
+    let findings = first(&declared).verify().unwrap();
+    assert!(findings.is_empty(), "{findings:?}");
 }

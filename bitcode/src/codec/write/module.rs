@@ -282,6 +282,11 @@ impl ModuleWriter<'_> {
             write_names(block, source, block::SYNC_SCOPES, &header.sync_scopes);
         }
         if let Some(unknown) = source.blocks.unknown.first().filter(|_| self.encoder.renumbered) {
+            if unknown.id == block::MODULE_PATHS {
+                return Err(Error::unsupported(
+                    "this is the index of a ThinLTO link, not a module",
+                ));
+            }
             return Err(Error::unsupported(format_args!(
                 "this edit renumbers the module, but it holds a block of kind {}, \
                  which this version of bitsmith does not know",
