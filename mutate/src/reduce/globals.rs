@@ -46,8 +46,7 @@ pub(super) fn drop_summary(module: &mut Module, selection: &mut Selection) -> Ou
 
 pub(super) fn strip_debug_info(module: &mut Module, selection: &mut Selection) -> Outcome {
     if module.has_named_metadata(&[COMPILE_UNITS])? && selection.takes() {
-        let pass = StripDebug.name().to_owned();
-        let report = &mut PassReport { pass, changes: Vec::new(), warnings: Vec::new() };
+        let report = &mut PassReport::new(StripDebug.name());
         StripDebug.run(module, report).map_err(|_| Miss::Spoiled)?;
     }
     Ok(())
