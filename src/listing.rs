@@ -30,7 +30,7 @@ pub struct ListedSymbol {
 /// The symbols of one file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Listing {
-    /// The symbols, in file order.
+    /// The symbols, in the order of `nm -p`.
     pub symbols: Vec<ListedSymbol>,
     /// Whether its target has 64-bit addresses.
     pub is_64_bit: bool,
@@ -99,7 +99,7 @@ fn list_module(
     listed: &mut Vec<ListedSymbol>,
 ) -> bitcode::Result<()> {
     let is_darwin = Mangler::new(module).mangling() == Mangling::MachO;
-    let symbols = module.symbols()?;
+    let symbols = module.symbols_for_lto()?;
     listed.reserve(symbols.len());
     for symbol in symbols {
         let letter = match (symbol.definition, symbol.binding) {

@@ -1,11 +1,12 @@
 //! The symbols of a module.
 
-use foldhash::HashMap;
-
-use super::assembly::{Assembly, Role};
+use super::from_assembly::{Reading, assembly_symbols};
 use crate::ir::*;
 use crate::target::{Mangler, Mangling, Triple};
 use crate::{Module, Name, Result};
+
+/// Position-independent code for 32-bit x86 refers to it without the IR saying so.
+const OFFSET_TABLE: &str = "_GLOBAL_OFFSET_TABLE_";
 
 /// Whether an object defines a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +53,17 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// A plain reference that belongs to no global.
+    pub(super) fn reference(name: Name) -> Self {
+        Self {
+            name,
+            global: None,
+            definition: Definition::Undefined,
+            binding: Binding::Global,
+            visibility: Visibility::Default,
+        }
+    }
+
     /// Whether other objects can link against this definition.
     pub fn is_exported(&self) -> bool {
         self.binding != Binding::Local && self.definition != Definition::Undefined
@@ -62,6 +74,41 @@ impl Module {
     /// The symbols that a linker sees: those of its globals, and then those of its assembly.
     /// Private globals and LLVM's own have none.
     pub fn symbols(&self) -> Result<Vec<Symbol>> {
+        let mut symbols = self.symbols_of_globals()?;
+        symbols.extend(assembly_symbols(self, &symbols, Reading::Assembled));
+        Ok(symbols)
+    }
+
+    /// The symbols that `llvm-nm` lists, and that LTO resolves before any code is generated.
+    ///
+    /// LLVM reads assembly only roughly at that stage: it misses some directives, and takes local
+    /// labels for symbols. To edit symbols, go by [`Self::symbols`].
+    pub fn symbols_for_lto(&self) -> Result<Vec<Symbol>> {
+        let mut symbols = self.symbols_of_globals()?;
+        let from_assembly = assembly_symbols(self, &symbols, Reading::Lto);
+        let global_of = |symbol: &Symbol| symbol.global.map(|id| &self.globals()[id]);
+        symbols.sort_by_key(|symbol| {
+            global_of(symbol).map(|global| match global.kind {
+                GlobalKind::Function(_) => 0,
+                GlobalKind::Variable(_) => 1,
+                GlobalKind::Alias(_) => 2,
+                GlobalKind::Ifunc(_) => 3,
+            })
+        });
+        for symbol in &mut symbols {
+            if global_of(symbol).is_some_and(|global| global.dll_storage == DllStorage::Import) {
+                symbol.name = [b"__imp_", &symbol.name[..]].concat().into();
+            }
+        }
+        symbols.extend(from_assembly);
+        let triple = Triple(&self.header().triple);
+        if triple.is_32_bit_x86() && triple.mangling() == Mangling::Elf {
+            symbols.push(Symbol::reference(OFFSET_TABLE.into()));
+        }
+        Ok(symbols)
+    }
+
+    fn symbols_of_globals(&self) -> Result<Vec<Symbol>> {
         let mangler = Mangler::new(self);
         let unemitted = self.header().sections.find("llvm.metadata");
         let mut symbols = Vec::with_capacity(self.globals().len());
@@ -89,92 +136,6 @@ impl Module {
                 visibility: global.visibility,
             });
         }
-        if !self.header().assembly.is_empty() {
-            let from_assembly = self.assembly_symbols(&symbols, mangler.mangling());
-            symbols.extend(from_assembly);
-        }
         Ok(symbols)
-    }
-
-    fn assembly_symbols(&self, of_globals: &[Symbol], mangling: Mangling) -> Vec<Symbol> {
-        let triple = Triple(&self.header().triple);
-        let pieces: Vec<_> = self
-            .header()
-            .assembly
-            .iter()
-            .map(|piece| Assembly::of_module(&piece.text, triple))
-            .collect();
-        let mentions = pieces.iter().flat_map(Assembly::mentions);
-        let (mut found, mut versions, mut hidden) = (Found::default(), Vec::new(), Vec::new());
-        for mention in mentions.filter(|mention| !mention.is_temporary(mangling)) {
-            let name = &mention.name;
-            match &mention.role {
-                Role::Defined => found.entry(name).definition = Definition::Defined,
-                Role::Common => {
-                    let symbol = found.entry(name);
-                    (symbol.definition, symbol.binding) = (Definition::Defined, Binding::Global);
-                }
-                Role::Global if found.entry(name).binding == Binding::Weak => {}
-                Role::Global => found.entry(name).binding = Binding::Global,
-                Role::Weak => found.entry(name).binding = Binding::Weak,
-                Role::Used => _ = found.entry(name),
-                Role::VersionOf { original, versioned } => versions.push((original, versioned)),
-                Role::Hidden => hidden.push(name),
-                Role::Described | Role::Uncertain | Role::Keyword => {}
-            }
-        }
-        for place in hidden.into_iter().filter_map(|name| found.places.get(&name[..])) {
-            found.symbols[*place].visibility = Visibility::Hidden;
-        }
-        // A version is bound as the symbol that it names is, wherever that is defined.
-        let mut by_name: HashMap<_, _> =
-            of_globals.iter().map(|symbol| (symbol.name.clone(), symbol.clone())).collect();
-        by_name.extend(
-            found
-                .symbols
-                .iter()
-                .filter(|symbol| symbol.definition == Definition::Defined)
-                .map(|symbol| (symbol.name.clone(), symbol.clone())),
-        );
-        for (original, versioned) in versions {
-            found.entry(original);
-            let symbol = found.entry(versioned);
-            if let Some(original) = by_name.get(&original[..]) {
-                (symbol.definition, symbol.binding) = (original.definition, original.binding);
-            }
-        }
-        let is_only_used = |symbol: &&mut Symbol| {
-            symbol.definition == Definition::Undefined && symbol.binding == Binding::Local
-        };
-        found
-            .symbols
-            .iter_mut()
-            .filter(is_only_used)
-            .for_each(|symbol| symbol.binding = Binding::Global);
-        found.symbols
-    }
-}
-
-/// The symbols of assembly, in the order in which they are met.
-#[derive(Default)]
-struct Found {
-    symbols: Vec<Symbol>,
-    places: HashMap<Name, usize>,
-}
-
-impl Found {
-    fn entry(&mut self, name: &[u8]) -> &mut Symbol {
-        let place = *self.places.entry(Name::new(name)).or_insert_with_key(|name| {
-            let (definition, binding) = (Definition::Undefined, Binding::Local);
-            self.symbols.push(Symbol {
-                name: name.clone(),
-                global: None,
-                definition,
-                binding,
-                visibility: Visibility::Default,
-            });
-            self.symbols.len() - 1
-        });
-        &mut self.symbols[place]
     }
 }

@@ -62,7 +62,8 @@ struct Rules {
     mangling: Mangling,
     /// On COFF, a name that starts with `?` is already mangled. From LLVM 7.
     spares_question_mark: bool,
-    /// Aliases are decorated like their functions, and `sret` takes no argument bytes. From LLVM 14.
+    /// Aliases are decorated like their functions, and `sret` takes no argument bytes. From LLVM
+    /// 14.
     decorates_as_14: bool,
 }
 
@@ -178,7 +179,8 @@ impl<'a> Mangler<'a> {
         Ok(None)
     }
 
-    /// Code generation goes by the triple whatever the data layout says, and may be of a later release.
+    /// Code generation goes by the triple whatever the data layout says, and may be of a later
+    /// release.
     fn always_gives(&self, id: GlobalId, name: &Name, symbol: &[u8]) -> Result<bool> {
         let own = self.rules;
         let variants = [

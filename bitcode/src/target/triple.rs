@@ -25,6 +25,11 @@ impl<'a> Triple<'a> {
             .any(|part| prefixes.iter().any(|prefix| part.starts_with(prefix.as_bytes())))
     }
 
+    /// Whether it is x86 with 32-bit registers.
+    pub fn is_32_bit_x86(self) -> bool {
+        self.has_architecture(&["i386", "i486", "i586", "i686"])
+    }
+
     /// Whether it is NVIDIA's PTX.
     pub fn is_nvptx(self) -> bool {
         self.has_architecture(&["nvptx"])
@@ -67,9 +72,7 @@ impl<'a> Triple<'a> {
             () if self.0.ends_with(b"macho") => Mangling::MachO,
             () if self.0.ends_with(b"elf") => Mangling::Elf,
             () if self.mentions(&apple) => Mangling::MachO,
-            () if is_windows && self.has_architecture(&["i386", "i486", "i586", "i686"]) => {
-                Mangling::CoffX86
-            }
+            () if is_windows && self.is_32_bit_x86() => Mangling::CoffX86,
             () if is_windows => Mangling::Coff,
             () if self.mentions(&["aix"]) => Mangling::Xcoff,
             () if self.mentions(&["zos"]) => Mangling::Goff,

@@ -18,7 +18,8 @@ fn each_kind_of_symbol_has_its_letter() {
     );
     assert_eq!(
         sandbox.symbols("in.bc"),
-        "T alias, C common, D data, T entry, U import, T indirect, t label, d local, w optional, W weak"
+        "T alias, C common, D data, T entry, U import, T indirect, t label, d local, \
+         w optional, W weak"
     );
     assert_eq!(sandbox.symbols("-u in.bc"), "U import, w optional");
 }
@@ -68,4 +69,30 @@ fn json_has_the_name_in_the_ir_and_the_guid() {
 fn a_bad_input_fails_without_hiding_the_others() {
     let sandbox = Sandbox::with_objects(&["api.bc"]);
     sandbox.run("nm absent.o api.bc").fails(&["absent.o"]).shows(&["api.bc:", "T api"]);
+}
+
+#[test]
+fn assembly_is_listed_as_lto_reads_it() {
+    let sandbox = Sandbox::with_text(
+        r#"target triple = "x86_64-unknown-linux-gnu"
+           module asm ".comm common,4; .lcomm unseen,4; .weakref near,far; .Llabel: call near"
+           module asm ".reloc .Llabel, R_X86_64_NONE, needed; .symver code, code@@@V1"
+           define void @code() { ret void }"#,
+    );
+    assert_eq!(sandbox.symbols("in.bc"), "t .Llabel, T code, U code, T code@@V1, t common, U near");
+}
+
+#[test]
+fn unsorted_bitcode_has_its_functions_first() {
+    let sandbox = Sandbox::with_text(
+        r#"target triple = "i686-unknown-linux-gnu"
+           @alias = alias i8, ptr @data
+           @data = global i8 0
+           @imported = external dllimport global i8
+           declare void @code()"#,
+    );
+    assert_eq!(
+        sandbox.symbols("-p in.bc"),
+        "U code, D data, U __imp_imported, D alias, U _GLOBAL_OFFSET_TABLE_"
+    );
 }

@@ -51,6 +51,11 @@ pub(super) struct Token {
     pub range: Range<usize>,
 }
 
+/// Whether a word is one of these, in any case.
+pub(super) fn is_among(word: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+}
+
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.') || !byte.is_ascii()
 }

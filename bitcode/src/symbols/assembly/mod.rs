@@ -5,6 +5,7 @@
 //! symbol of that name is refused.
 
 mod lexer;
+mod registers;
 mod roles;
 
 use std::borrow::Cow;
@@ -34,6 +35,8 @@ pub struct Mention<'a> {
     /// What is said of it.
     pub role: Role<'a>,
     range: Range<usize>,
+    /// Whether LLVM notices it when it lists a module's symbols without generating code.
+    pub(super) is_seen_by_lto: bool,
 }
 
 impl Mention<'_> {
@@ -55,6 +58,8 @@ pub enum Role<'a> {
     Global,
     /// `.weak`
     Weak,
+    /// `.local`
+    Local,
     /// `.hidden`
     Hidden,
     /// An instruction or data refers to it.
@@ -127,7 +132,8 @@ impl<'a> Assembly<'a> {
         self.text[start..].lines().next().unwrap_or_default().trim_ascii()
     }
 
-    /// A name is data: it is quoted unless it is a plain word, and refused if quotes cannot hold it.
+    /// A name is data: it is quoted unless it is a plain word, and refused if quotes cannot hold
+    /// it.
     fn spelling(&self, name: &[u8], mention: &Mention<'_>) -> Option<Vec<u8>> {
         let is_word =
             name.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
@@ -137,7 +143,7 @@ impl<'a> Assembly<'a> {
         let name = if self.is_inline { name.replace("$", "$$") } else { name.to_vec() };
         // The old quotes may be all that parts it from its neighbours.
         let was_quoted = self.text[mention.range.start] == b'"';
-        match is_word && !was_quoted && !roles::may_be_register(&name) {
+        match is_word && !was_quoted && !registers::may_be_register(&name) {
             true => Some(name),
             false if can_quote => Some([b"\"", &name[..], b"\""].concat()),
             false => is_word.then_some(name),

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::lexer::{Kind, Syntax, Token, statements};
+use super::lexer::{Kind, Syntax, Token, is_among, statements};
+use super::registers::{is_surely_register, may_be_register};
 use super::{Assembly, Mention, Role};
 use crate::ir::AsmFlags;
 use crate::symbols::linker_options;
@@ -47,7 +48,6 @@ const DESCRIBING_FIRST: &[&str] =
 const DESCRIBING: &[&str] = &[
     ".addrsig_sym",
     ".extern",
-    ".local",
     ".lto_discard",
     ".lto_set_conditional",
     ".no_dead_strip",
@@ -55,6 +55,19 @@ const DESCRIBING: &[&str] = &[
     ".size",
     ".thumb_func",
     ".variant_pcs",
+];
+/// Directives that LLVM passes over when it lists symbols without generating code.
+const UNSEEN_BY_LTO: &[&str] = &[
+    ".cfi_lsda",
+    ".cfi_personality",
+    ".lcomm",
+    ".reference",
+    ".reloc",
+    ".tbss",
+    ".weak_def_can_be_hidden",
+    ".weak_definition",
+    ".weak_reference",
+    ".weakref",
 ];
 /// The bare words of a `.section` that do not name its group.
 const SECTION_KEYWORDS: &[&str] = &[
@@ -98,56 +111,6 @@ const TAKING_ADDRESS: &[&str] = &[
     "tbnz",
     "tbz",
 ];
-/// Registers and keywords that look like no register.
-const KEYWORDS: &[&str] = &[
-    "zero", "byte", "word", "dword", "qword", "tbyte", "xmmword", "ymmword", "zmmword", "ptr",
-    "offset", "flat", "short", "rip", "eip", "wzr", "xzr", "wsp", "sil", "dil", "bpl", "spl",
-];
-
-/// The registers of two letters.
-const SHORT_REGISTERS: &str =
-    "ah al ax bh bl bp bx ch cl cs cx dh di dl ds dx es fp fs gp gs ip lr pc ra si sp ss st tp";
-
-/// Whether a word is so like a register or a keyword that nobody would name a symbol so.
-fn is_surely_register(word: &[u8]) -> bool {
-    // Vectors have their shape behind a dot.
-    let word = word.split_str(".").next().unwrap_or_default().to_ascii_lowercase();
-    match &word[..] {
-        [_, b'm', b'm', number @ ..] | [b'a'..=b'z', number @ ..] if is_register_number(number) => {
-            true
-        }
-        [b'r', number @ .., b'b' | b'w' | b'd'] if is_register_number(number) => true,
-        [b'e' | b'r', short @ ..] if short.len() == 2 => {
-            is_short_register(short) || is_among(&word, KEYWORDS)
-        }
-        word => is_short_register(word) || is_among(word, KEYWORDS),
-    }
-}
-
-fn is_register_number(digits: &[u8]) -> bool {
-    (1..=2).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit)
-}
-
-fn is_short_register(word: &[u8]) -> bool {
-    SHORT_REGISTERS.split(' ').any(|register| register.as_bytes() == word)
-}
-
-/// Whether a word is a register or a keyword on some target whose registers are bare words.
-pub(super) fn may_be_register(word: &[u8]) -> bool {
-    let word = word.to_ascii_lowercase();
-    let letters = word.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
-    let digits = word[letters..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let is_numbered = (1..=3).contains(&letters)
-        && (1..=2).contains(&digits)
-        && word.len() - letters - digits <= 1;
-    let is_x86 = matches!(word[..], [b'e' | b'r', _, b'x' | b'i' | b'p']);
-    is_numbered || is_x86 || word.len() == 2 || is_among(&word, KEYWORDS)
-}
-
-fn is_among(word: &[u8], words: &[&str]) -> bool {
-    words.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
-}
-
 /// How instructions write their operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Dialect {
@@ -174,7 +137,7 @@ pub(super) fn read<'a>(
 ) -> Assembly<'a> {
     let dialect = match inline.is_some_and(|flags| flags.contains(AsmFlags::INTEL_DIALECT)) {
         true => Dialect::Intel,
-        false if triple.has_architecture(&["x86", "amd64", "i386", "i486", "i586", "i686"]) => {
+        false if triple.is_32_bit_x86() || triple.has_architecture(&["x86", "amd64"]) => {
             Dialect::Att
         }
         false => Dialect::Other,
@@ -254,7 +217,9 @@ impl<'a> Reader<'a> {
         let name = name.to_ascii_lowercase();
         let comma = operands.iter().position(|token| token.kind == Kind::Punctuation(b','));
         let (first, rest) = operands.split_at(comma.unwrap_or(operands.len()));
+        let known = self.assembly.mentions.len();
         match &name[..] {
+            b".local" => self.words(operands, &Role::Local),
             b".globl" | b".global" => self.words(operands, &Role::Global),
             b".weak" | b".weak_definition" | b".weak_reference" | b".weak_def_can_be_hidden" => {
                 self.words(operands, &Role::Weak)
@@ -290,6 +255,9 @@ impl<'a> Reader<'a> {
                 || name.starts_with(b".seh_") => {}
             _ => self.words(operands, &Role::Used),
         }
+        if is_among(&name, UNSEEN_BY_LTO) {
+            self.assembly.mentions[known..].iter_mut().for_each(|new| new.is_seen_by_lto = false);
+        }
     }
 
     /// After a section's name and flags, the only bare word that is no keyword names its group.
@@ -322,6 +290,7 @@ impl<'a> Reader<'a> {
                 name: name.into(),
                 role: Role::Uncertain,
                 range: token.range.clone(),
+                is_seen_by_lto: true,
             });
         }
     }
@@ -403,6 +372,7 @@ impl<'a> Reader<'a> {
             name: self.name(token),
             role,
             range: token.range.clone(),
+            is_seen_by_lto: true,
         });
     }
 
