@@ -44,6 +44,12 @@ pub enum Cause {
     Refused(String),
 }
 
+impl Error {
+    pub(crate) fn new(file: &str, cause: impl Into<Cause>) -> Self {
+        Self { file: file.to_owned(), cause: Box::new(cause.into()) }
+    }
+}
+
 impl From<container::Error> for Error {
     fn from(error: container::Error) -> Self {
         Self { file: error.path, cause: Box::new(Cause::Container(error.cause)) }
@@ -57,6 +63,6 @@ pub(crate) trait InFile<T> {
 
 impl<T, E: Into<Cause>> InFile<T> for Result<T, E> {
     fn in_file(self, file: &str) -> Result<T> {
-        self.map_err(|cause| Error { file: file.to_owned(), cause: Box::new(cause.into()) })
+        self.map_err(|cause| Error::new(file, cause))
     }
 }

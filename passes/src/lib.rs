@@ -1,20 +1,7 @@
-//! Composable passes over LLVM bitcode.
+#![doc = include_str!("../README.md")]
 //!
-//! A [`Pipeline`] is spelled as in `opt`, and its [`Report`] says what each pass changed.
-//!
-//! ```
-//! use bitsmith_bitcode::Bitcode;
-//! use bitsmith_passes::Pipeline;
-//!
-//! # let input = include_bytes!("../../bitcode/tests/fixtures/tour-22.bc").to_vec();
-//! let mut file = Bitcode::parse(input)?;
-//! let pipeline: Pipeline = "strip-invalid-tbaa<scope=module>,resolve-escapes".parse()?;
-//! let report = pipeline.run(&mut file)?;
-//! assert_eq!(report.passes[1].pass, "resolve-escapes");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! Your own [`Pass`] joins a pipeline through [`Pipeline::push`], or by name through a [`Registry`].
+//! A [`Pass`] of your own joins a [`Pipeline`] through [`Pipeline::push`], or by name through a
+//! [`Registry`].
 
 pub mod builtin;
 mod check;
@@ -37,13 +24,12 @@ pub use check::check;
 pub use error::{Error, Result};
 pub use options::{OptionInfo, Options};
 pub use patterns::Patterns;
-pub use pipeline::{Pipeline, run_pass};
+pub use pipeline::{Pipeline, Subject, run_pass};
 pub use registry::{PassInfo, Registry};
 pub use report::{Change, PassReport, Place, Report};
 pub use side_effects::allow_side_effects;
 pub use symbol_map::{SymbolMap, read_symbol_list};
 pub use text_file::{read_text_file, split_words};
-pub use verify_each::Watch;
 
 /// An edit of a module.
 ///
@@ -66,7 +52,8 @@ pub trait Pass: Send + Sync {
         Reach::Behaviour
     }
 
-    /// What to tell the user once every module has been edited, such as a pattern that never matched.
+    /// What to tell the user once every module has been edited, such as a pattern that never
+    /// matched.
     fn warnings(&self) -> Vec<String> {
         Vec::new()
     }

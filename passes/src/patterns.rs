@@ -36,7 +36,8 @@ impl Patterns {
         });
     }
 
-    /// Adds a pattern of `*`, `?` and `[...]`. With a leading `!`, it makes an exception to the others.
+    /// Adds a pattern of `*`, `?` and `[...]`. With a leading `!`, it makes an exception to the
+    /// others.
     pub fn add_glob(&mut self, text: &[u8]) -> Result<()> {
         let compile = |text: &[u8]| {
             glob::Pattern::new(&String::from_utf8_lossy(text)).map_err(|error| {

@@ -1,6 +1,7 @@
 //! Running passes one after another.
 
 use std::str::FromStr;
+use std::time::Instant;
 
 use bitsmith_bitcode::{Bitcode, Module};
 
@@ -12,6 +13,7 @@ use crate::{Error, Pass, PassReport, Registry, Report, Result};
 pub struct Pipeline {
     passes: Vec<Box<dyn Pass>>,
     verifies_each: bool,
+    is_brief: bool,
 }
 
 impl Pipeline {
@@ -25,9 +27,9 @@ impl Pipeline {
         self.verifies_each = verifies_each;
     }
 
-    /// Whether the verifier runs between its passes.
-    pub fn verifies_each(&self) -> bool {
-        self.verifies_each
+    /// Says that nobody will read the reports' changes. See [`PassReport::is_brief`].
+    pub fn set_brief(&mut self, is_brief: bool) {
+        self.is_brief = is_brief;
     }
 
     /// The passes.
@@ -37,18 +39,63 @@ impl Pipeline {
 
     /// Runs each pass over a file. After an error the file must not be written.
     pub fn run(&self, file: &mut Bitcode) -> Result<Report> {
-        let mut watch = self.verifies_each.then(|| Watch::start(file)).transpose()?;
-        let run = |pass: &dyn Pass| {
-            let mut report = PassReport::new(pass.name());
-            run_pass(pass, file, &mut report)?;
+        self.run_over(file)
+    }
+
+    /// Runs each pass over anything that holds bitcode.
+    pub fn run_over<S: Subject>(&self, subject: &mut S) -> Result<Report, S::Error> {
+        let mut watch = self.verifies_each.then(|| Watch::start(subject)).transpose()?;
+        let mut passes = Vec::new();
+        for pass in self.passes() {
+            let mut report = PassReport { is_brief: self.is_brief, ..PassReport::new(pass.name()) };
+            subject.run_to_end(pass, &mut report)?;
             if let Some(watch) = &mut watch {
-                watch.after_pass(file, &mut report)?;
+                watch.after_pass(subject, &mut report)?;
             }
-            Ok(report)
-        };
-        let passes = self.passes().map(run).collect::<Result<_>>()?;
-        watch.map_or(Ok(()), Watch::finish)?;
+            passes.push(report);
+        }
+        watch.map_or(Ok(()), |watch| watch.finish(subject))?;
         Ok(Report { passes })
+    }
+}
+
+/// What a pipeline runs over: one bitcode file, or a library whose members hold some.
+pub trait Subject {
+    /// An error that can say which member is at fault.
+    type Error;
+
+    /// Has a pass edit every member.
+    fn apply(&mut self, pass: &dyn Pass, report: &mut PassReport) -> Result<(), Self::Error>;
+
+    /// The bitcode files of each member.
+    fn files(&self) -> Vec<&[Bitcode]>;
+
+    /// Lays an error on the member with this index.
+    fn blame(&self, member: usize, error: Error) -> Self::Error;
+
+    /// Applies a pass, and completes its report with its last warnings and its time.
+    fn run_to_end(&mut self, pass: &dyn Pass, report: &mut PassReport) -> Result<(), Self::Error> {
+        let start = Instant::now();
+        self.apply(pass, report)?;
+        report.warnings.extend(pass.warnings());
+        report.time = start.elapsed();
+        Ok(())
+    }
+}
+
+impl Subject for Bitcode {
+    type Error = Error;
+
+    fn apply(&mut self, pass: &dyn Pass, report: &mut PassReport) -> Result<()> {
+        run_pass(pass, self, report)
+    }
+
+    fn files(&self) -> Vec<&[Bitcode]> {
+        vec![std::slice::from_ref(self)]
+    }
+
+    fn blame(&self, _: usize, error: Error) -> Error {
+        error
     }
 }
 
@@ -66,4 +113,12 @@ impl FromStr for Pipeline {
     fn from_str(text: &str) -> Result<Self> {
         Registry::default().parse(text)
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_rule_that_matches_nothing_is_warned_of() {
+    let mut file = Bitcode::parse(include_bytes!("../sample.bc").to_vec()).unwrap();
+    let pipeline: Pipeline = "localize-symbols<keep=absent>".parse().unwrap();
+    assert_eq!(pipeline.run(&mut file).unwrap().passes[0].warnings, ["`absent` matches no symbol"]);
 }

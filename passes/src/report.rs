@@ -1,6 +1,7 @@
 //! What each pass changed.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use bitsmith_bitcode::Name;
 use serde::{Serialize, Serializer};
@@ -42,6 +43,12 @@ pub struct PassReport {
     pub changes: Vec<Change>,
     /// What the user should hear about even without asking for the report.
     pub warnings: Vec<String>,
+    /// How long it took, with the decoding of whatever it was the first to ask for.
+    #[serde(skip)]
+    pub time: Duration,
+    /// Whether nobody will read the changes, so that a symbol edit need not list its own.
+    #[serde(skip)]
+    pub is_brief: bool,
 }
 
 /// One change. In JSON, names are escaped as [`Name`] displays them.
@@ -78,7 +85,13 @@ pub struct Place {
 impl PassReport {
     /// A report of no changes.
     pub fn new(pass: &str) -> Self {
-        Self { pass: pass.to_owned(), changes: Vec::new(), warnings: Vec::new() }
+        Self {
+            pass: pass.to_owned(),
+            changes: Vec::new(),
+            warnings: Vec::new(),
+            time: Duration::ZERO,
+            is_brief: false,
+        }
     }
 
     /// The symbols that it renamed. It fails if two members gave one symbol different names.

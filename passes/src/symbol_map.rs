@@ -5,8 +5,10 @@ use std::path::Path;
 
 use bitsmith_bitcode::Name;
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use crate::symbols::emulated_tls::implied_rename;
+use crate::text_file::with_unix_line_ends;
 use crate::{Error, Result, read_text_file};
 
 const HEADER_START: &str =
@@ -73,8 +75,12 @@ impl SymbolMap {
     /// left out.
     pub fn to_c_header(&self, global_prefix: &[u8]) -> String {
         let identifier = |name: &Name| c_name(name, global_prefix).map(str::to_owned);
+        // An emulated thread-local variable has several symbols.
+        let mut defined = HashSet::default();
         let defines = self.pairs.iter().filter_map(|(old, new)| {
-            Some(format!("#define {} {}\n", identifier(old)?, identifier(new)?))
+            let (old, new) = implied_rename(old, new).unwrap_or((old.clone(), new.clone()));
+            let define = format!("#define {} {}\n", identifier(&old)?, identifier(&new)?);
+            defined.insert(old).then_some(define)
         });
         [HEADER_START.to_owned()].into_iter().chain(defines).collect()
     }
@@ -104,8 +110,8 @@ fn read_lines<const N: usize>(
     expected: &str,
     mut add: impl FnMut([Name; N]) -> Result<()>,
 ) -> Result<()> {
-    let text = read_text_file(path)?.replace("\r\n", "\n");
-    for (number, line) in (1..).zip(text.split(|byte| b"\r\n".contains(byte))) {
+    let text = with_unix_line_ends(&read_text_file(path)?);
+    for (number, line) in (1..).zip(text.lines()) {
         let fault = |cause: String| Error::File {
             path: path.to_owned(),
             cause: io::Error::new(io::ErrorKind::InvalidData, format!("line {number}: {cause}")),

@@ -23,5 +23,10 @@ pub fn read_text_file(path: &Path) -> Result<Vec<u8>> {
 
 /// The words of a response file, quoted as for a POSIX shell. `None` if a quotation stays open.
 pub fn split_words(text: &[u8]) -> Option<Vec<Vec<u8>>> {
-    shlex::bytes::split(&text.replace("\r", ""))
+    shlex::bytes::split(&with_unix_line_ends(text))
+}
+
+/// Turns the line ends of Windows and of the old Mac OS into plain ones.
+pub(crate) fn with_unix_line_ends(text: &[u8]) -> Vec<u8> {
+    text.replace("\r\n", "\n").replace("\r", "\n")
 }

@@ -49,7 +49,8 @@ impl Document {
         self.require_bitcode()?;
         let is_single = self.kind() == ContainerKind::Single;
         if !is_single && options.file_type != FileType::Object {
-            let reason = "assembly is written for one module at a time; take the members out with `bitsmith extract`";
+            let reason = "assembly is written for one module at a time; take the members out \
+                          with `bitsmith extract`";
             return Err(Cause::Refused(reason.to_owned())).in_file(self.name());
         }
         let needs_code = |member: &Member| {

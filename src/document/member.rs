@@ -76,7 +76,8 @@ impl Member {
         let Some(pass) = &self.outdated_by else { return Ok(()) };
         self.refuse(format!(
             "`{pass}` changes the embedded bitcode but cannot reach the machine code beside it; \
-             compile the result with `bitsmith emit`, or take the bitcode out with `bitsmith extract`"
+             compile the result with `bitsmith emit`, or take the bitcode out with \
+             `bitsmith extract`"
         ))
     }
 

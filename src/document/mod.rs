@@ -20,7 +20,8 @@ use crate::bitcode::{Bitcode, Module};
 use crate::container::{Container, ContainerKind, Kind, Leaf, ThinOutput, WriteOptions};
 use crate::{Result, Source};
 
-/// An opened input: bitcode, an object that may embed some, or an archive or universal file of them.
+/// An opened input: bitcode, an object that may embed some, or an archive or universal file of
+/// them.
 pub struct Document {
     source: Source,
     container: Container,

@@ -1,42 +1,51 @@
 //! Running passes over every member.
 
 use super::{Document, Member};
-use crate::Result;
+use crate::bitcode::Bitcode;
 use crate::container::{ContainerKind, Edits, Leaf};
 use crate::error::InFile;
 use crate::passes::symbols::FollowRenames;
-use crate::passes::{self, Change, Pass, PassReport, Pipeline, Reach, Report};
+use crate::passes::{self, Change, Pass, PassReport, Pipeline, Reach, Report, Subject};
+use crate::{Error, Result};
 
-impl Document {
-    /// Runs passes over it. After an error it must not be written.
-    pub fn run(&mut self, pipeline: &Pipeline) -> Result<Report> {
-        if pipeline.verifies_each() {
-            return self.run_verified(pipeline);
-        }
-        Ok(Report {
-            passes: pipeline.passes().map(|pass| self.run_pass(pass)).collect::<Result<_>>()?,
-        })
-    }
+impl Subject for Document {
+    type Error = Error;
 
-    /// Runs one pass over it, and does for its machine code what the pass's [`Reach`] asks.
-    pub fn run_pass(&mut self, pass: &dyn Pass) -> Result<PassReport> {
-        let mut report = PassReport::new(pass.name());
+    fn apply(&mut self, pass: &dyn Pass, report: &mut PassReport) -> Result<()> {
         match pass.reach() {
-            Reach::Symbols(rules) => self.edit_symbols(rules, &mut report)?,
-            _ => self.run_on_members(pass, &mut report)?,
+            Reach::Symbols(rules) => self.edit_symbols(rules, report)?,
+            _ => self.run_on_members(pass, report)?,
         }
-        let unreached = self
-            .members
-            .iter()
-            .filter(|member| member.is_native() && member.bitcode.is_empty())
-            .count();
+        let is_unreached = |member: &&Member| member.is_native() && member.bitcode.is_empty();
+        let unreached = self.members.iter().filter(is_unreached).count();
         if matches!(pass.reach(), Reach::Behaviour) && !report.changes.is_empty() && unreached > 0 {
             report.warnings.push(format!(
                 "`{}` cannot reach the {unreached} members that hold only machine code",
                 pass.name()
             ));
         }
-        report.warnings.extend(pass.warnings());
+        Ok(())
+    }
+
+    fn files(&self) -> Vec<&[Bitcode]> {
+        self.members.iter().map(Member::bitcode).collect()
+    }
+
+    fn blame(&self, member: usize, error: passes::Error) -> Error {
+        Error::new(&self.members[member].path, error)
+    }
+}
+
+impl Document {
+    /// Runs passes over it. After an error it must not be written.
+    pub fn run(&mut self, pipeline: &Pipeline) -> Result<Report> {
+        pipeline.run_over(self)
+    }
+
+    /// Runs one pass over it, and does for its machine code what the pass's [`Reach`] asks.
+    pub fn run_pass(&mut self, pass: &dyn Pass) -> Result<PassReport> {
+        let mut report = PassReport::new(pass.name());
+        self.run_to_end(pass, &mut report)?;
         Ok(report)
     }
 

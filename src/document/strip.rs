@@ -34,7 +34,8 @@ impl Document {
     pub fn remove_sections(&mut self, names: &Patterns) -> Result<()> {
         self.for_each_member(|_, member, leaf| {
             if member.is_native() {
-                // Edits so far must not be lost with a section that stays, nor come back with one that goes.
+                // Edits so far must not be lost with a section that stays, nor come back with one
+                // that goes.
                 member.store(leaf)?;
                 leaf.edit(&Edits {
                     remove_sections: Some(&|name| names.contains(name)),

@@ -30,15 +30,20 @@ impl Document {
     ) -> Result<()> {
         let pass = report.pass.clone();
         let in_pass = |error: passes::Error| error.in_pass(&pass);
+        let is_rlib = self.kind() == ContainerKind::Rlib;
+        report.is_brief &= !is_rlib;
+        let with_native = rules.needs_symbols() || !report.is_brief;
         // Each architecture of a universal file is a library of its own.
         for unit in self.container.link_units() {
             let (members, leaves) =
                 (&mut self.members[unit.clone()], &mut self.container.leaves_mut()[unit]);
             let pairs = members.par_iter().zip(&*leaves).enumerate();
             let mut library = Inventory::default();
-            in_order(pairs.map(|(index, (member, leaf))| member.inventory(index, leaf)))?
-                .into_iter()
-                .for_each(|own| library.append(own));
+            in_order(
+                pairs.map(|(index, (member, leaf))| member.inventory(index, leaf, with_native)),
+            )?
+            .into_iter()
+            .for_each(|own| library.append(own));
 
             let plan = rules.plan(&library, report).map_err(in_pass).in_file(&self.source.name)?;
             let (checked, applied) = rayon::join(
@@ -54,11 +59,11 @@ impl Document {
             checked.map_err(in_pass).in_file(&self.source.name)?;
             applied?;
         }
-        if self.kind() == ContainerKind::Rlib
-            && report.changes.iter().any(|change| change.action == Change::RENAMED)
-        {
+        if is_rlib && report.changes.iter().any(|change| change.action == Change::RENAMED) {
             report.warnings.push(
-                "the inline and generic functions in the rlib's metadata still use the old names; edit a staticlib instead".to_owned(),
+                "the inline and generic functions in the rlib's metadata still use the old names; \
+                 edit a staticlib instead"
+                    .to_owned(),
             );
         }
         Ok(())
@@ -66,25 +71,21 @@ impl Document {
 }
 
 impl Member {
-    fn inventory(&self, index: usize, leaf: &Leaf) -> Result<Inventory> {
+    fn inventory(&self, index: usize, leaf: &Leaf, with_native: bool) -> Result<Inventory> {
         let mut inventory = Inventory::default();
         for file in &self.bitcode {
             inventory.append(Inventory::of_bitcode(index, file.modules()).in_file(&self.path)?);
         }
         // Files that a linker has joined into one section still use each other's symbols.
         if self.bitcode.len() > 1 {
-            let undefined = inventory
-                .symbols
-                .iter()
-                .filter(|symbol| symbol.definition == Definition::Undefined);
-            inventory.pinned.extend(undefined.map(|symbol| symbol.name.clone()));
+            inventory.pin_references(0);
         }
         match self.kind {
             Kind::Linked(_) => {
                 return self
                     .refuse("the symbols of a linked file cannot be edited; edit its objects");
             }
-            Kind::Object(_) => {
+            Kind::Object(_) if with_native => {
                 let (bytes, object) = (own_handle(leaf), leaf.object()?);
                 let symbols = object.symbols()?;
                 inventory.symbols.extend(

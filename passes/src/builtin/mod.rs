@@ -5,7 +5,6 @@ mod kernels;
 mod reencode;
 mod remove_embedded;
 mod resolve_escapes;
-mod runtime_symbols;
 mod strip_debug;
 mod symbol_edits;
 mod tbaa;

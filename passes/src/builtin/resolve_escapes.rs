@@ -10,7 +10,8 @@ use crate::{Change, Error, Pass, PassInfo, PassReport, Reach, Result};
 
 pub(super) const INFO: PassInfo = PassInfo {
     name: "resolve-escapes",
-    summary: "Remove the \\01 escape where a plain name gives the same symbol, and merge two spellings",
+    summary: "Remove the \\01 escape where a plain name gives the same symbol, and merge two \
+              spellings",
     options: &[],
     add: |_, pipeline| {
         pipeline.push(ResolveEscapes);

@@ -16,23 +16,26 @@ pub(super) fn apply(plan: &Plan<'_>, member: usize, modules: &mut [Module]) -> R
     let mut edits = Vec::new();
     for module in &*modules {
         let mangling = Mangler::new(module).mangling();
-        let edit = |symbol| {
-            let occurrence = Occurrence::of(&symbol, member, mangling);
+        let symbols = module.symbols()?;
+        let mut edited = Vec::with_capacity(symbols.len());
+        for symbol in symbols {
+            let (global, occurrence) = (symbol.global, Occurrence::of(symbol, member, mangling));
             let edit = plan.edit(&occurrence);
-            if symbol.global.is_none()
+            if global.is_none()
                 && (edit.binding.is_some() || edit.visibility.is_some())
-                && symbol.definition != Definition::Undefined
+                && occurrence.definition != Definition::Undefined
             {
                 return Err(Error::Refused(format!(
                     "`{}` is defined in assembly, where only its name can be changed",
-                    symbol.name
+                    occurrence.name
                 )));
             }
-            localized
-                .extend((edit.binding == Some(Binding::Local)).then(|| occurrence.name.clone()));
-            Ok(Edited { global: symbol.global, occurrence, edit })
-        };
-        edits.push(module.symbols()?.into_iter().map(edit).collect::<Result<Vec<_>>>()?);
+            if edit.binding == Some(Binding::Local) {
+                localized.insert(occurrence.name.clone());
+            }
+            edited.push(Edited { global, occurrence, edit });
+        }
+        edits.push(edited);
     }
     if !localized.is_empty()
         && let Some(name) = Inventory::of_bitcode(member, modules)?
@@ -41,7 +44,8 @@ pub(super) fn apply(plan: &Plan<'_>, member: usize, modules: &mut [Module]) -> R
             .find(|&name| localized.contains(name))
     {
         return Err(Error::Refused(format!(
-            "`{name}` cannot be made local, since assembly or the other half of a split LTO unit uses it by name"
+            "`{name}` cannot be made local, since assembly or the other half of a split LTO unit \
+             uses it by name"
         )));
     }
     modules
@@ -89,7 +93,12 @@ fn edit_module(
         }
     }
     let mangling = mangler.mangling();
-    let merges = if names.is_empty() { Vec::new() } else { find_merges(module, symbols)? };
+    // Names in the IR differ, but two spellings may still give one symbol.
+    let is_respelled = |symbol: &Edited| {
+        symbol.global.is_some_and(|id| *module.globals()[id].name() != symbol.occurrence.name)
+    };
+    let may_merge = !names.is_empty() && (!plan.keeps_apart || symbols.iter().any(is_respelled));
+    let merges = if may_merge { find_merges(module, symbols)? } else { Vec::new() };
 
     Fates::new(symbols, &names, plan, member, mangling).update_mentions(module)?;
     super::comdats::edit(module, symbols, &names, plan, mangling)?;
@@ -112,7 +121,8 @@ fn edit_module(
     Ok(())
 }
 
-/// A reference that gets the name of another global becomes that global. Any other clash is refused.
+/// A reference that gets the name of another global becomes that global. Any other clash is
+/// refused.
 fn find_merges(module: &Module, symbols: &[Edited]) -> Result<Vec<(GlobalId, GlobalId)>> {
     let mut by_name = HashMap::with_capacity(symbols.len());
     let mut merges = Vec::new();

@@ -25,7 +25,7 @@ impl FollowRenames {
 }
 
 impl SymbolRules for FollowRenames {
-    fn plan<'a>(&'a self, library: &Inventory, _: &mut PassReport) -> Result<Plan<'a>> {
+    fn plan<'a>(&'a self, library: &'a Inventory, _: &mut PassReport) -> Result<Plan<'a>> {
         let new_names: HashSet<_> = self.renames.iter().map(|(_, new)| new).collect();
         let (mut owners, mut exported) = (HashMap::default(), HashSet::default());
         for symbol in library.symbols.iter().filter(|each| each.definition != Definition::Undefined)

@@ -1,13 +1,17 @@
 //! The symbols of a whole library.
 
+use std::borrow::Cow;
+
 use bitsmith_bitcode::ir::Visibility;
 use bitsmith_bitcode::symbols::assembly::Assembly;
 use bitsmith_bitcode::symbols::{Binding, Definition, Symbol};
 use bitsmith_bitcode::target::{Mangler, Mangling, Triple};
 use bitsmith_bitcode::{Module, Name};
 use bstr::ByteSlice;
+use foldhash::HashSet;
 
-use crate::Result;
+use super::emulated_tls::{Emulated, name_in_bitcode};
+use crate::{Patterns, Result};
 
 /// A symbol in one member of a library.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,7 +43,7 @@ impl Occurrence {
         }
     }
 
-    pub(super) fn of(symbol: &Symbol, member: usize, mangling: Mangling) -> Self {
+    pub(super) fn of(symbol: Symbol, member: usize, mangling: Mangling) -> Self {
         let version = symbol
             .global
             .is_none()
@@ -47,8 +51,10 @@ impl Occurrence {
             .flatten()
             .filter(|_| !mangling.is_coff());
         Self {
-            name: version
-                .map_or_else(|| symbol.name.clone(), |at| symbol.name.part(&symbol.name[..at])),
+            name: match version {
+                Some(at) => symbol.name.part(&symbol.name[..at]),
+                None => symbol.name,
+            },
             definition: symbol.definition,
             binding: symbol.binding,
             is_hidden: symbol.visibility == Visibility::Hidden,
@@ -60,6 +66,19 @@ impl Occurrence {
     /// Whether other members can link against this definition.
     pub fn is_exported(&self) -> bool {
         self.binding != Binding::Local && self.definition != Definition::Undefined
+    }
+
+    /// A name that is the same for one thing in bitcode and in machine code.
+    pub(crate) fn identity(&self) -> Cow<'_, [u8]> {
+        name_in_bitcode(&self.name)
+    }
+
+    /// Whether it is in a set, by its own name or as the variable that it stands for.
+    pub(crate) fn is_in(&self, set: &Patterns) -> bool {
+        let is_variable_in = |emulated: Emulated<'_>| set.contains(&emulated.variable());
+        // Both are asked, so that neither spelling is said to match nothing.
+        !set.is_empty()
+            && set.contains(&self.name) | Emulated::parse(&self.name).is_some_and(is_variable_in)
     }
 }
 
@@ -73,6 +92,8 @@ pub struct Inventory {
     pub pinned: Vec<Name>,
     /// Whether some code is yet to be generated, and may then call the compiler's runtime.
     pub has_bitcode: bool,
+    /// The intrinsics that its bitcode declares, some of which become calls of the maths library.
+    pub intrinsics: HashSet<Name>,
 }
 
 impl Inventory {
@@ -83,10 +104,11 @@ impl Inventory {
             module.require_editable()?;
             let (mangling, triple) =
                 (Mangler::new(module).mangling(), Triple(&module.header().triple));
-            let symbols = module.symbols()?;
-            inventory
-                .symbols
-                .extend(symbols.iter().map(|symbol| Occurrence::of(symbol, member, mangling)));
+            let (known, symbols) = (inventory.symbols.len(), module.symbols()?.into_iter());
+            inventory.symbols.extend(symbols.map(|each| Occurrence::of(each, member, mangling)));
+
+            let intrinsics = module.globals().values().filter(|global| global.is_reserved());
+            inventory.intrinsics.extend(intrinsics.map(|global| global.name().clone()));
 
             let inline = module.inline_assembly()?;
             let pieces = module
@@ -102,9 +124,7 @@ impl Inventory {
                     .extend(assembly.mentions().iter().map(|mention| Name::new(&mention.name)));
             }
             if modules.len() > 1 {
-                let undefined =
-                    symbols.into_iter().filter(|symbol| symbol.definition == Definition::Undefined);
-                inventory.pinned.extend(undefined.map(|symbol| symbol.name));
+                inventory.pin_references(known);
                 inventory.pinned.extend(
                     super::mentions::listed_names(module)?
                         .iter()
@@ -115,6 +135,18 @@ impl Inventory {
         Ok(inventory)
     }
 
+    /// Pins what the symbols from an index on refer to.
+    pub fn pin_references(&mut self, first: usize) {
+        let symbols = self.symbols[first..].iter();
+        let references = symbols.filter(|symbol| symbol.definition == Definition::Undefined);
+        self.pinned.extend(references.map(|symbol| symbol.name.clone()));
+    }
+
+    /// The definitions that other members can link against.
+    pub fn exports(&self) -> impl Iterator<Item = &Occurrence> {
+        self.symbols.iter().filter(|symbol| symbol.is_exported())
+    }
+
     /// Adds another member's inventory.
     pub fn append(&mut self, mut other: Self) {
         if self.symbols.is_empty() {
@@ -122,6 +154,7 @@ impl Inventory {
         }
         self.symbols.append(&mut other.symbols);
         self.pinned.append(&mut other.pinned);
+        self.intrinsics.extend(other.intrinsics);
         self.has_bitcode |= other.has_bitcode;
     }
 }

@@ -5,6 +5,7 @@
 
 mod apply;
 mod comdats;
+pub(crate) mod emulated_tls;
 mod follow;
 mod inventory;
 mod mentions;

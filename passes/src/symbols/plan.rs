@@ -3,8 +3,9 @@
 use bitsmith_bitcode::ir::Visibility;
 use bitsmith_bitcode::symbols::{Binding, Definition};
 use bitsmith_bitcode::{Module, Name};
-use foldhash::{HashMap, HashMapExt, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
+use super::emulated_tls::name_in_bitcode;
 use super::{Inventory, Occurrence};
 use crate::{Change, Error, PassReport, Result};
 
@@ -22,7 +23,12 @@ pub struct SymbolEdit {
 /// A kind of symbol edit.
 pub trait SymbolRules: Sync {
     /// Decides on every symbol, knowing all that the library has.
-    fn plan<'a>(&'a self, library: &Inventory, report: &mut PassReport) -> Result<Plan<'a>>;
+    fn plan<'a>(&'a self, library: &'a Inventory, report: &mut PassReport) -> Result<Plan<'a>>;
+
+    /// Whether the plan depends on the library's symbols, or must be checked against them.
+    fn needs_symbols(&self) -> bool {
+        true
+    }
 
     /// A warning for each rule that has matched nothing in any library so far.
     fn unmatched(&self) -> Vec<String>;
@@ -45,12 +51,20 @@ pub struct Plan<'a> {
     pub may_rename: bool,
     /// Whether every name gets a new one, even a name that the library is not known to have.
     pub renames_all: bool,
+    /// Whether it is certain that different names stay different, and that locals stay local.
+    pub keeps_apart: bool,
 }
 
 impl<'a> Plan<'a> {
     /// A plan that asks a function, which must give every member the same name for one symbol.
     pub fn new(may_rename: bool, decide: impl Fn(&Occurrence) -> SymbolEdit + Sync + 'a) -> Self {
-        Self { decide: Box::new(decide), comdat_prefix: None, may_rename, renames_all: false }
+        Self {
+            decide: Box::new(decide),
+            comdat_prefix: None,
+            may_rename,
+            renames_all: false,
+            keeps_apart: false,
+        }
     }
 
     /// The edit of a symbol, less whatever would change nothing or cannot apply to it.
@@ -76,54 +90,69 @@ impl<'a> Plan<'a> {
 
     /// Refuses a plan that would join two definitions, and reports each symbol's changes once.
     pub fn check(&self, library: &Inventory, report: &mut PassReport) -> Result<()> {
+        if !self.keeps_apart {
+            self.refuse_collisions(library)?;
+        }
+        if !report.is_brief {
+            self.list_changes(library, &mut report.changes);
+        }
+        Ok(())
+    }
+
+    fn refuse_collisions(&self, library: &Inventory) -> Result<()> {
         let mut definitions = HashMap::with_capacity(library.symbols.len());
-        let (mut met, mut others, mut rebound) =
-            (HashSet::default(), Vec::new(), HashSet::default());
-        for symbol in &library.symbols {
-            let mut edit = self.edit(symbol);
-            let mut is_first = None;
-            if symbol.definition != Definition::Undefined
-                && edit.binding.unwrap_or(symbol.binding) != Binding::Local
+        for symbol in library.symbols.iter().filter(|each| each.definition != Definition::Undefined)
+        {
+            let edit = self.edit(symbol);
+            if edit.binding.unwrap_or(symbol.binding) == Binding::Local {
+                continue;
+            }
+            let name = edit.name.as_ref().unwrap_or(&symbol.name);
+            let identity = match &edit.name {
+                Some(new) => name_in_bitcode(new).into_owned().into(),
+                None => symbol.identity(),
+            };
+            let first: &Occurrence = definitions.entry(identity).or_insert(symbol);
+            let was_local = [first, symbol].iter().any(|either| either.binding == Binding::Local);
+            if first.identity() != symbol.identity() || (was_local && first.member != symbol.member)
             {
-                let name = edit.name.as_ref().unwrap_or(&symbol.name);
-                let first: &Occurrence = definitions.entry(name.clone()).or_insert(symbol);
-                let was_local =
-                    [first, symbol].iter().any(|either| either.binding == Binding::Local);
-                if first.name != symbol.name || (was_local && first.member != symbol.member) {
-                    let (first, second) = (&first.name, &symbol.name);
-                    return Err(Error::Refused(format!(
-                        "the definitions of `{first}` and `{second}` would both be called `{name}`"
-                    )));
-                }
-                is_first = Some(std::ptr::eq(first, symbol));
+                let (first, second) = (&first.name, &symbol.name);
+                return Err(Error::Refused(format!(
+                    "the definitions of `{first}` and `{second}` would both be called `{name}`"
+                )));
             }
-            // A reference is reported only if the library lacks the definition, which is known later.
-            match (edit.name.take(), is_first) {
-                (Some(new), Some(true)) => {
-                    report.changes.push(Change::of(&symbol.name, Change::RENAMED).new_name(&new))
-                }
-                (Some(new), None) if met.insert(&symbol.name) => others.push((&symbol.name, new)),
-                _ => {}
+        }
+        Ok(())
+    }
+
+    /// Exports come first, and then what else was renamed: locals, and references to other files.
+    fn list_changes<'l>(&self, library: &'l Inventory, changes: &mut Vec<Change>) {
+        let mut listed = HashSet::with_capacity(library.symbols.len());
+        let mut add = |name: &'l Name, action, new_name| {
+            if listed.insert((name, action)) {
+                changes.push(Change { new_name, ..Change::of(name, action) });
             }
-            let binding = edit.binding.map(|binding| match binding {
+        };
+        let mut others = Vec::new();
+        for symbol in &library.symbols {
+            let edit = self.edit(symbol);
+            let is_export = symbol.definition != Definition::Undefined
+                && edit.binding.unwrap_or(symbol.binding) != Binding::Local;
+            match edit.name {
+                Some(new) if is_export => add(&symbol.name, Change::RENAMED, Some(new)),
+                Some(new) => others.push((&symbol.name, new)),
+                None => {}
+            }
+            let rebound = edit.binding.map(|binding| match binding {
                 Binding::Local => "localized",
                 Binding::Global => "globalized",
                 Binding::Weak => "weakened",
             });
-            for action in binding.into_iter().chain(edit.visibility.map(|_| "set-visibility")) {
-                if rebound.insert((&symbol.name, action)) {
-                    report.changes.push(Change::of(&symbol.name, action));
-                }
+            for action in rebound.into_iter().chain(edit.visibility.map(|_| "set-visibility")) {
+                add(&symbol.name, action, None);
             }
         }
-        let is_defined = |old: &Name, new: &Name| {
-            definitions.get(new).is_some_and(|definition| definition.name == *old)
-        };
-        let others = others.iter().filter(|(old, new)| !is_defined(old, new));
-        report
-            .changes
-            .extend(others.map(|(old, new)| Change::of(old, Change::RENAMED).new_name(new)));
-        Ok(())
+        others.into_iter().for_each(|(old, new)| add(old, Change::RENAMED, Some(new)));
     }
 
     /// Edits the modules of a member that is a bitcode file.

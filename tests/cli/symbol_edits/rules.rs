@@ -153,3 +153,43 @@ fn stored_guids_follow_the_name() {
     };
     assert_eq!(guid_after_renaming("tour-23"), guid_after_renaming("tour-22"));
 }
+
+#[test]
+fn maths_functions_stay_if_code_generation_may_call_them() {
+    let sandbox = Sandbox::with_text(
+        "declare float @llvm.sin.f32(float)
+         define float @sinf(float %x) { ret float %x }
+         define float @tanf(float %x) { ret float %x }
+         define float @fmodf(float %x, float %y) { ret float %y }
+         define float @wave(float %x, float %y) {
+           %sine = call float @llvm.sin.f32(float %x)
+           %rest = frem float %sine, %y
+           ret float %rest
+         }",
+    );
+    sandbox.rewrite("localize-symbols<keep=wave>");
+    assert_eq!(sandbox.symbols("out.bc"), "T fmodf, T sinf, t tanf, T wave");
+    sandbox.run("emit in.bc -O0 --engine llvm -p prefix-symbols<prefix=p_> -o out.o").succeeds();
+    assert_eq!(sandbox.symbols("-g out.o"), "T fmodf, T p_tanf, T p_wave, T sinf");
+}
+
+#[test]
+fn a_local_common_symbol_of_assembly_is_no_export() {
+    let sandbox = Sandbox::with_text(
+        r#"target triple = "x86_64-unknown-linux-gnu"
+           module asm ".local own; .comm own,4; .comm shared,4""#,
+    );
+    sandbox.rewrite("prefix-symbols<prefix=p_>");
+    assert_eq!(sandbox.symbols("out.bc"), "t own, t p_shared");
+}
+
+#[test]
+fn a_prefix_may_not_give_one_name_to_two_definitions() {
+    let sandbox = Sandbox::new();
+    sandbox.assemble("old.bc", "@value = global i8 0");
+    sandbox.assemble("new.bc", "@p_value = global i8 0");
+    sandbox.archive("lib.a", &["old.bc", "new.bc"]);
+    sandbox
+        .run("rewrite lib.a -p prefix-symbols<prefix=p_;keep=p_*> -o out.a")
+        .fails(&["would both be called `p_value`"]);
+}
