@@ -1,15 +1,14 @@
 //! Reading inputs and replacing outputs.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-
-use tempfile::TempPath;
+use std::io::{self, Read, Write};
+use std::path::Path;
 
 use crate::Result;
 use crate::bitcode::Bytes;
 use crate::bitcode::bitstream::Pieces;
 use crate::error::InFile;
+use crate::staging::{Staged, most_nameless};
 
 /// The path that stands for standard input or output.
 const STANDARD_STREAM: &str = "-";
@@ -69,26 +68,33 @@ pub fn write_file(path: impl AsRef<Path>, bytes: &Pieces) -> Result<()> {
 /// Writes files as [`write_file`] does. None is replaced until all of them have been written.
 pub fn write_files(files: &[(impl AsRef<Path>, Pieces)]) -> Result<()> {
     let name = |path: &Path| display(path, "standard output");
-    let mut staged = Vec::new();
+    let (mut staged, mut streams) = (Vec::new(), Vec::new());
+    let most_nameless = most_nameless();
     for (path, bytes) in files {
-        staged.push(stage(path.as_ref(), bytes).in_file(&name(path.as_ref()))?);
-    }
-    for ((path, bytes), staged) in files.iter().zip(staged) {
         let path = path.as_ref();
-        let outcome = match staged {
-            Some((temporary, target)) => temporary.persist(target).map_err(|failure| failure.error),
-            None if path == STANDARD_STREAM => bytes
-                .write_to(io::stdout().lock())
-                .and_then(|()| io::Write::flush(&mut io::stdout())),
-            None => File::create(path).and_then(|stream| bytes.write_to(stream)),
-        };
-        outcome.in_file(&name(path))?;
+        match stage(path, bytes, staged.len() < most_nameless).in_file(&name(path))? {
+            Some(file) => staged.push((path, file)),
+            None => streams.push((path, bytes)),
+        }
     }
-    Ok(())
+    // A stream may yet fail, so it goes before any file is replaced.
+    for (path, bytes) in streams {
+        write_stream(path, bytes).in_file(&name(path))?;
+    }
+    staged.into_iter().try_for_each(|(path, file)| file.commit().in_file(&name(path)))
 }
 
-/// Writes a temporary file beside its target. `None` for a stream or a device, which cannot be replaced.
-fn stage(path: &Path, bytes: &Pieces) -> io::Result<Option<(TempPath, PathBuf)>> {
+fn write_stream(path: &Path, bytes: &Pieces) -> io::Result<()> {
+    if path != STANDARD_STREAM {
+        return bytes.write_to(File::create(path)?);
+    }
+    let mut out = io::stdout().lock();
+    bytes.write_to(&mut out)?;
+    out.flush()
+}
+
+/// Writes a file's new contents beside it. `None` for a stream or a device, which stays in place.
+fn stage(path: &Path, bytes: &Pieces, may_be_nameless: bool) -> io::Result<Option<Staged>> {
     let (target, permissions) = match fs::metadata(path) {
         _ if path == STANDARD_STREAM => return Ok(None),
         Ok(existing) if existing.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
@@ -97,16 +103,9 @@ fn stage(path: &Path, bytes: &Pieces) -> io::Result<Option<(TempPath, PathBuf)>>
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         // A link to a file that is yet to be made.
         Err(_) if let Ok(target) = fs::read_link(path) => {
-            return stage(&path.with_file_name(target), bytes);
+            return stage(&path.with_file_name(target), bytes, may_be_nameless);
         }
         Err(_) => (path.to_owned(), None),
     };
-    let folder = target.parent().unwrap_or(Path::new(""));
-    let create = |path: &Path| File::create_new(path);
-    let temporary = tempfile::Builder::new().prefix(".bitsmith-").make_in(folder, create)?;
-    if let Some(permissions) = permissions {
-        temporary.as_file().set_permissions(permissions)?;
-    }
-    bytes.write_to(temporary.as_file())?;
-    Ok(Some((temporary.into_temp_path(), target)))
+    Staged::write(target, bytes, permissions, may_be_nameless).map(Some)
 }

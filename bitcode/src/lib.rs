@@ -1,22 +1,4 @@
-//! Reads, edits and writes LLVM bitcode without LLVM.
-//!
-//! A module keeps the version that it was read in, from LLVM 3.8 to 23, and only what is asked for
-//! is decoded. What is left alone is copied as bytes.
-//!
-//! ```
-//! use bitsmith_bitcode::Bitcode;
-//!
-//! # let input = include_bytes!("../tests/fixtures/tour-22.bc").to_vec();
-//! let mut file = Bitcode::parse(input)?;
-//! for module in file.modules_mut() {
-//!     if let Some(main) = module.find_global("main") {
-//!         module.global_mut(main).set_name("old_main");
-//!     }
-//! }
-//! let output = file.write()?.bytes.to_vec();
-//! assert!(Bitcode::parse(output)?.modules()[0].find_global("old_main").is_some());
-//! # Ok::<(), bitsmith_bitcode::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! There are three layers, each usable alone: the [`bitstream`], the [`codes`] of its records, and
 //! the [`ir`] behind [`Bitcode`] and [`Module`].

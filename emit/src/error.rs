@@ -55,5 +55,6 @@ fn describe_search(producer: Option<&str>, rejected: &[Rejection]) -> String {
     for Rejection { path, reason } in rejected {
         let _ = write!(text, "\n  {}: {reason}", path.display());
     }
-    text + "\ninstall a newer LLVM or Rust toolchain, or name a libLLVM with --llvm or BITSMITH_LLVM"
+    text + "\ninstall a newer LLVM or Rust toolchain, or name a libLLVM with --llvm or \
+            BITSMITH_LLVM"
 }

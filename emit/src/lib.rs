@@ -1,22 +1,9 @@
-//! Turns LLVM bitcode into object files and assembly.
+#![doc = include_str!("../README.md")]
 //!
 //! An [`Emitter`] compiles one module at a time. [`LlvmEngine`] does so with a libLLVM that it
 //! finds at run time and keeps in a worker process, where a crash can do no harm.
 //! [`NativeEngine`] needs no LLVM and is many times faster, but does not optimise and knows only
 //! x86-64. [`AutomaticEngine`] chooses between them.
-//!
-//! ```no_run
-//! use bitsmith_bitcode::Bitcode;
-//! use bitsmith_emit::{Emitter, LlvmEngine, Options};
-//!
-//! fn main() -> Result<(), Box<dyn std::error::Error>> {
-//!     bitsmith_emit::serve_if_worker();
-//!
-//!     let mut file = Bitcode::parse(std::fs::read("hello.bc")?)?;
-//!     let object = LlvmEngine::new().emit(&mut file, &Options::default())?;
-//!     Ok(std::fs::write("hello.o", object.bytes)?)
-//! }
-//! ```
 
 mod automatic;
 mod cache;

@@ -1,14 +1,4 @@
-//! Mutates and reduces LLVM bitcode. Every result is valid, and in the version of its parent.
-//!
-//! ```
-//! use bitsmith_mutate::{Mutator, Specimen};
-//!
-//! # let input = include_bytes!("../../bitcode/tests/fixtures/tour-14.bc").to_vec();
-//! let parent = Specimen::new(input)?;
-//! let mutant = Mutator::valid().mutate(&parent, &parent, 7)?;
-//! println!("{} bytes, made by {}", mutant.bytes.len(), mutant.recipe());
-//! # Ok::<(), bitsmith_mutate::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod constants;
 mod error;

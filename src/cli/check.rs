@@ -16,8 +16,14 @@ use super::shared::{Context, print, print_json};
 /// How many files are checked before their findings are printed.
 const FILES_PER_ROUND: usize = 256;
 
+const EXAMPLES: &str = "Examples:
+  bitsmith check input.bc libfoo.a
+  bitsmith check --json input.bc
+
+The exit status is 1 if there is an error, and 0 for warnings alone.";
+
 #[derive(Args)]
-#[command(after_help = "The exit status is 1 if there is an error, and 0 for warnings alone.")]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Bitcode, LLVM assembly, or archives and objects that hold bitcode
     #[arg(required = true, value_name = "INPUT")]

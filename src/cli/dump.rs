@@ -15,7 +15,12 @@ use super::shared::{Context, print};
 /// A blob's first bytes are enough to recognise it. JSON has them all.
 const SHOWN_BLOB_BYTES: usize = 160;
 
+const EXAMPLES: &str = "Examples:
+  bitsmith dump input.bc
+  bitsmith dump --json input.bc";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Bitcode, LLVM assembly, or a file that holds bitcode
     input: PathBuf,
@@ -28,7 +33,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let source = context.read(&self.input)?;
-        // Lone bitcode is not parsed first, so that a damaged file shows all that precedes its fault.
+        // Lone bitcode is not parsed first, so that a damaged file shows all that precedes its
+        // fault.
         if Bitcode::is_bitcode(&source.bytes) {
             print(|out| self.write(out, &source.name, &source.bytes))?;
             return match Bitcode::parse(source.bytes) {

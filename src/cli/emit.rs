@@ -14,8 +14,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::shared::Context;
 use super::transform::Transform;
 
+const EXAMPLES: &str = "Examples:
+  bitsmith emit input.bc -p repair -o output.o
+  bitsmith emit input.bc -O3 --filetype asm -o -
+  bitsmith emit libfoo.a --cache .cache -o libnative.a";
+
 #[derive(Args)]
-#[command(after_help = "Example:\n  bitsmith emit input.bc -p repair -o output.o")]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(flatten)]
     transform: Transform,
@@ -66,7 +71,8 @@ pub struct Arguments {
     cache: Option<PathBuf>,
 
     /// The most that the cache may hold
-    #[arg(long, value_name = "MEBIBYTES", default_value_t = Cache::DEFAULT_BYTES >> 20, requires = "cache")]
+    #[arg(long, value_name = "MEBIBYTES", requires = "cache")]
+    #[arg(default_value_t = Cache::DEFAULT_BYTES >> 20)]
     cache_size: u64,
 }
 
@@ -138,7 +144,7 @@ impl Arguments {
         let cache = self.cache.as_ref().map(open).transpose()?;
         context.weigh_input(COMPILE_WORK);
 
-        self.transform.run(context, |document| {
+        self.transform.run(context, "compile", |document| {
             // It draws only on a terminal.
             let bar = if document.members().len() > 1 {
                 ProgressBar::no_length()

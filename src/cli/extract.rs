@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, bail};
 use bitsmith::write_files;
 use clap::Args;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::shared::{Context, print_json};
 
@@ -42,6 +43,9 @@ impl Arguments {
             );
         }
         std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
+        // Each file waits for its name on a descriptor, as far as those go.
+        let limit = getrlimit(Resource::Nofile);
+        _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
         write_files(&files)?;
         if self.json {
             print_json(&Vec::from_iter(files.iter().map(|(path, _)| path.to_string_lossy())))?;

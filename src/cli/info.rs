@@ -20,7 +20,12 @@ use super::shared::{Context, print, print_json};
 const BAR_WIDTH: usize = 40;
 const UNKNOWN_PRODUCER: &str = "before LLVM 3.8";
 
+const EXAMPLES: &str = "Examples:
+  bitsmith info input.bc
+  bitsmith info --json libfoo.a";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Bitcode, LLVM assembly, or files that hold bitcode
     #[arg(required = true, value_name = "INPUT")]

@@ -10,6 +10,7 @@ mod fuzzing;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;
 mod info;
+mod manual;
 mod mutate;
 mod outcome;
 mod passes;
@@ -18,6 +19,7 @@ mod response_files;
 mod rewrite;
 mod shared;
 mod threads;
+mod timings;
 mod transform;
 
 use std::process::ExitCode;
@@ -25,11 +27,16 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+const EXAMPLES: &str = "Examples:
+  bitsmith info input.bc
+  bitsmith emit input.bc -p repair -o output.o
+  bitsmith help rewrite";
+
 /// Read, repair and rewrite LLVM bitcode without LLVM, and emit object files.
 ///
 /// `-` is standard input or output, and `@FILE` reads further arguments from a file.
 #[derive(Parser)]
-#[command(version, propagate_version = true)]
+#[command(version, propagate_version = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -65,6 +72,10 @@ enum Command {
     Strip,
     /// List the passes and their options
     Passes(passes::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    Completions(manual::Completions),
+    /// Write a man page for each command
+    Man(manual::Pages),
 }
 
 pub fn main() -> ExitCode {
@@ -92,5 +103,7 @@ fn run() -> Result<()> {
         )
         .into()),
         Command::Passes(arguments) => arguments.run(),
+        Command::Completions(arguments) => arguments.run(),
+        Command::Man(arguments) => arguments.run(),
     }
 }

@@ -22,6 +22,12 @@ pub fn warn(message: impl Display) {
     _ = writeln!(io::stderr(), "bitsmith: warning: {message}");
 }
 
+pub fn warn_of_passes(report: &passes::Report, input: &str) {
+    for warning in report.passes.iter().flat_map(|pass| &pass.warnings) {
+        warn(format_args!("{input}: {warning}"));
+    }
+}
+
 pub fn complain(message: impl Display) {
     _ = writeln!(io::stderr(), "bitsmith: error: {message}");
 }

@@ -6,7 +6,11 @@ use clap::Args;
 
 use super::shared::{print, print_json};
 
+const EXAMPLES: &str = "Example:
+  bitsmith passes --json";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Print JSON
     #[arg(long)]

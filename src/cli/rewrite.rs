@@ -7,8 +7,15 @@ use clap::Args;
 use super::shared::Context;
 use super::transform::Transform;
 
+const EXAMPLES: &str = "Examples:
+  bitsmith rewrite input.bc -p repair -o output.bc
+  bitsmith rewrite libfoo.a -p 'prefix-symbols<prefix=v2_>' --symbol-header v2.h -o libv2.a
+  bitsmith rewrite input.bc -p strip-debug --report - --timings -o output.bc
+
+`bitsmith passes` lists the passes.";
+
 #[derive(Args)]
-#[command(after_help = "Example:\n  bitsmith rewrite input.bc -p repair -o output.bc")]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(flatten)]
     transform: Transform,
@@ -17,6 +24,6 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         self.transform.refuse_terminal()?;
-        self.transform.run(context, Document::write)
+        self.transform.run(context, "encode", Document::write)
     }
 }

@@ -10,8 +10,9 @@ use bitsmith::{Compiled, Document, Output, write_files};
 use clap::Args;
 use serde::Serialize;
 
-use super::outcome::{Usage, warn};
+use super::outcome::{Usage, warn, warn_of_passes};
 use super::shared::{Context, thin_output};
+use super::timings::Timings;
 
 #[derive(Args)]
 pub struct Transform {
@@ -45,6 +46,10 @@ pub struct Transform {
     /// Write a thin archive's changed members over their own files
     #[arg(long)]
     overwrite_members: bool,
+
+    /// Print how long each phase and each pass took, to standard error
+    #[arg(long)]
+    timings: bool,
 }
 
 #[derive(Serialize)]
@@ -59,19 +64,26 @@ struct JsonReport<'a> {
 
 impl Transform {
     /// Opens the input, runs the passes, and writes what `finish` makes of the result.
+    /// `finish_phase` is what the timings call that step.
     pub fn run(
         &self,
         context: &Context,
+        finish_phase: &str,
         finish: impl FnOnce(&mut Document) -> bitsmith::Result<Output>,
     ) -> Result<()> {
         if self.output.extension().is_some_and(|extension| extension == "ll") {
             let cause = "the output is not LLVM assembly, so it cannot be named `.ll`";
             return Err(Usage(cause.to_owned()).into());
         }
+        let mut timings = Timings::start();
         let mut pipeline: Pipeline = self.passes.join(",").parse()?;
         pipeline.set_verify_each(self.verify_each);
+        let has_side_files = self.side_files(&pipeline).next().is_some();
+        pipeline.set_brief(!has_side_files);
         self.refuse_clashes(&pipeline)?;
-        let mut document = context.open(&self.input)?;
+        let source = context.read(&self.input)?;
+        timings.end("read");
+        let mut document = Document::parse(source)?;
         if pipeline.passes().all(|pass| matches!(pass.reach(), Reach::Behaviour | Reach::Bitcode)) {
             document.require_bitcode()?;
         }
@@ -79,12 +91,13 @@ impl Transform {
             thin_output(&document, &self.input, &self.output, self.overwrite_members)?;
         let global_prefix =
             self.symbol_header.as_ref().map(|_| document.global_prefix()).transpose()?;
+        timings.end("parse");
         let report = document.run(&pipeline)?;
+        timings.end_passes(&report, self.verify_each);
         let output = finish(&mut document)?;
+        timings.end(finish_phase);
 
-        for warning in report.passes.iter().flat_map(|pass| &pass.warnings) {
-            warn(format_args!("{}: {warning}", document.name()));
-        }
+        warn_of_passes(&report, document.name());
         output.warnings.iter().for_each(warn);
         let mut files: Vec<(PathBuf, Pieces)> = Vec::new();
         let mut add =
@@ -112,21 +125,27 @@ impl Transform {
         files.extend(output.member_files);
         files.push((self.output.clone(), output.bytes));
         write_files(&files)?;
+        timings.end("write");
+        if self.timings {
+            timings.print();
+        }
         // The process is about to end, which frees a large module faster than its destructors do.
         std::mem::forget((document, report, files));
         Ok(())
     }
 
+    /// The files that tell of what the passes did.
+    fn side_files<'a>(&'a self, pipeline: &'a Pipeline) -> impl Iterator<Item = &'a Path> {
+        let flags = [&self.report, &self.symbol_map, &self.symbol_header].into_iter().flatten();
+        flags.map(PathBuf::as_path).chain(pipeline.passes().filter_map(|pass| pass.map_file()))
+    }
+
     fn refuse_clashes(&self, pipeline: &Pipeline) -> Result<(), Usage> {
-        let flags = [&self.report, &self.symbol_map, &self.symbol_header]
-            .into_iter()
-            .flatten()
-            .map(PathBuf::as_path);
         let resolved = |path: &Path| {
             path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default()
         };
         let mut taken = Vec::new();
-        for path in flags.chain(pipeline.passes().filter_map(|pass| pass.map_file())) {
+        for path in self.side_files(pipeline) {
             let is_input = path != "-" && resolved(path) == resolved(&self.input);
             if is_input
                 || resolved(path) == resolved(&self.output)

@@ -87,3 +87,41 @@ fn a_link_to_a_missing_file_is_followed() {
     sandbox.run("rewrite in.bc -o link.bc").succeeds();
     sandbox.assert_same("in.bc", "target.bc");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_is_killed_while_it_writes_leaves_nothing() {
+    use std::io::Read;
+    use std::process::Stdio;
+
+    // The report outgrows the pipe, so the run stalls after it has written its output.
+    let globals = (0..3000).map(|index| format!("@global{index} = global i8 0\n"));
+    let sandbox = Sandbox::with_text(&String::from_iter(globals));
+    sandbox.write("out.bc", "old");
+    let mut run =
+        sandbox.command("rewrite in.bc -p prefix-symbols<prefix=p_> --report - -o out.bc");
+    let mut run = run.stdout(Stdio::piped()).spawn().unwrap();
+    run.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    run.kill().unwrap();
+    assert_eq!(run.wait().unwrap().code(), None);
+    assert_eq!(sandbox.files(), ["in.bc", "in.ll", "out.bc"]);
+    assert_eq!(sandbox.text("out.bc"), "old");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_device_leaves_the_other_outputs_alone() {
+    let sandbox = Sandbox::with_fixture("tour-22");
+    sandbox.run("rewrite in.bc --report report -o /dev/full").fails(&["/dev/full", "space"]);
+    assert_eq!(sandbox.files(), ["in.bc"]);
+}
+
+#[test]
+fn more_files_can_be_written_than_can_be_open() {
+    let sandbox = Sandbox::with_text("@value = global i8 0");
+    sandbox.archive("lib.a", &["in.bc"; 40]);
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "ulimit -n 20; $0 extract lib.a -o out", env!("CARGO_BIN_EXE_bitsmith")]);
+    Outcome::of(shell.current_dir(sandbox.path(""))).succeeds();
+    assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 40);
+}

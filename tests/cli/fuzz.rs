@@ -37,7 +37,10 @@ fn crashes_are_grouped_reduced_and_replayed() {
 #[test]
 fn a_hang_is_a_finding() {
     with_fragile_program("endless")
-        .run("fuzz in.bc -o out --count 2 --strategies operand --timeout 0.2 --no-reduce -- ./program")
+        .run(
+            "fuzz in.bc -o out --count 2 --strategies operand --timeout 0.2 --no-reduce \
+              -- ./program",
+        )
         .fails(&[])
         .shows(&["(2x): timeout", "./program < out/hang-", "2 runs"]);
 }

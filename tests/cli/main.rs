@@ -13,6 +13,7 @@ mod extract;
 mod files;
 mod fuzz;
 mod info;
+mod manual;
 mod mutate;
 mod passes;
 mod reduce;

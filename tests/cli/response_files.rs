@@ -7,7 +7,7 @@ fn they_nest_and_quote_as_a_shell_does() {
     let sandbox = Sandbox::with_fixture("tour-22");
     sandbox.rewrite("strip-tbaa");
     sandbox.write("outer", "in.bc\r\n@inner\r\n");
-    sandbox.write("inner", "-p 'strip-tbaa' -o \"two words.bc\"");
+    sandbox.write("inner", "-p 'strip-tbaa'\r-o \"two words.bc\"");
     sandbox.run("rewrite @outer").succeeds();
     sandbox.assert_same("two words.bc", "out.bc");
 }

@@ -84,3 +84,15 @@ fn a_summary_that_must_go_is_a_warning() {
     sandbox.run("rewrite in.bc -p strip-tbaa -o out.bc").warns(&["in.bc", "summary was dropped"]);
     assert_eq!(sandbox.module("out.bc").summary_kind(), None);
 }
+
+#[test]
+fn timings_name_each_phase_and_pass() {
+    let sandbox = Sandbox::with_fixture("tour-22");
+    let arguments = "rewrite in.bc -p strip-tbaa,reencode --verify-each --timings -o out.bc";
+    let table = String::from_utf8(sandbox.command(arguments).output().unwrap().stderr).unwrap();
+    let phases = table.lines().map(|line| line.split_once("%  ").unwrap().1);
+    assert_eq!(
+        Vec::from_iter(phases).join(", "),
+        "read, parse, pass strip-tbaa, pass reencode, verify, encode, write, total"
+    );
+}

@@ -6,7 +6,7 @@ use crate::support::*;
 fn help_and_version() {
     let sandbox = Sandbox::new();
     sandbox.run("--help").succeeds().shows(&["rewrite", "emit", "info", "dump", "passes"]);
-    sandbox.run("rewrite --help").succeeds().shows(&["--report", "Example:"]);
+    sandbox.run("rewrite --help").succeeds().shows(&["--report", "Examples:"]);
     sandbox.run("--version").succeeds().shows(&[env!("CARGO_PKG_VERSION")]);
 }
 

@@ -1,16 +1,4 @@
-//! Compiles LLVM bitcode to object files, quickly and without LLVM.
-//!
-//! The code is about as good as that of `llc -O0`. Whatever cannot be compiled faithfully is
-//! refused, with the name of the function that needs it.
-//!
-//! ```no_run
-//! use bitsmith_bitcode::Bitcode;
-//!
-//! let file = Bitcode::parse(std::fs::read("hello.bc")?)?;
-//! let object = bitsmith_native::compile(&file.modules()[0], Default::default())?;
-//! std::fs::write("hello.o", object)?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! Functions are compiled in parallel, each in a few linear sweeps over buffers that are reused:
 //!

@@ -1,7 +1,4 @@
-//! bitsmith's mutator behind the C interfaces of libFuzzer and AFL++.
-//!
-//! `docs/fuzzing.md` says how to link or load it.
-
+#![doc = include_str!("../README.md")]
 #![expect(unsafe_code, reason = "the engines call in through C, with raw buffers")]
 
 mod afl;

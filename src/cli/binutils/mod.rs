@@ -9,18 +9,44 @@ use std::path::Path;
 
 use anyhow::Result;
 use bitsmith::{Document, write_files};
-use clap::Parser;
+use clap::{Command, CommandFactory, Parser};
 
 use super::outcome::warn;
 use super::shared::{Context, thin_output};
 
-type FrontEnd = fn(&[OsString]) -> Result<()>;
+/// A tool with a command line of its own.
+struct FrontEnd {
+    name: &'static str,
+    describe: fn() -> Command,
+    run: fn(&[OsString]) -> Result<()>,
+}
 
-const FRONT_ENDS: [(&str, FrontEnd); 3] = [
-    ("objcopy", |arguments| objcopy::Arguments::parse_from(arguments).run(&Context::default())),
-    ("strip", |arguments| strip::Arguments::parse_from(arguments).run(&Context::default())),
-    ("nm", |arguments| nm::Arguments::parse_from(arguments).run(&Context::default())),
+const FRONT_ENDS: [FrontEnd; 3] = [
+    FrontEnd {
+        name: "objcopy",
+        describe: objcopy::Arguments::command,
+        run: |arguments| objcopy::Arguments::parse_from(arguments).run(&Context::default()),
+    },
+    FrontEnd {
+        name: "strip",
+        describe: strip::Arguments::command,
+        run: |arguments| strip::Arguments::parse_from(arguments).run(&Context::default()),
+    },
+    FrontEnd {
+        name: "nm",
+        describe: nm::Arguments::command,
+        run: |arguments| nm::Arguments::parse_from(arguments).run(&Context::default()),
+    },
 ];
+
+fn find(name: impl AsRef<OsStr>) -> Option<&'static FrontEnd> {
+    FRONT_ENDS.iter().find(|front_end| name.as_ref() == front_end.name)
+}
+
+/// The flags of the front end with this name, if there is one.
+pub fn description(name: &str) -> Option<Command> {
+    find(name).map(|front_end| (front_end.describe)().name(front_end.name))
+}
 
 /// Runs a front end, if the program was called by its name or the first argument is its name.
 pub fn run(arguments: &[OsString]) -> Option<Result<()>> {
@@ -28,13 +54,15 @@ pub fn run(arguments: &[OsString]) -> Option<Result<()>> {
     // Such as `x86_64-linux-gnu-objcopy` or `llvm-nm-22`.
     let program = program
         .trim_end_matches(|character: char| character.is_ascii_digit() || "-.".contains(character));
-    if let Some((_, front_end)) = FRONT_ENDS.iter().find(|(name, _)| program.ends_with(name)) {
-        return Some(front_end(arguments));
+    if let Some(front_end) = FRONT_ENDS.iter().find(|each| program.ends_with(each.name)) {
+        return Some((front_end.run)(arguments));
     }
-    let (name, front_end) = FRONT_ENDS
-        .iter()
-        .find(|(name, _)| arguments.get(1).is_some_and(|first| first == OsStr::new(name)))?;
-    Some(front_end(&[&[format!("bitsmith {name}").into()], &arguments[2..]].concat()))
+    let (front_end, flags) = match &arguments[1..] {
+        [help, name] if help == "help" => (find(name)?, &["--help".into()][..]),
+        [name, flags @ ..] => (find(name)?, flags),
+        [] => return None,
+    };
+    Some((front_end.run)(&[&[format!("bitsmith {}", front_end.name).into()], flags].concat()))
 }
 
 /// What `objcopy` and `strip` both take.
@@ -61,7 +89,7 @@ impl Archives {
         input: &Path,
         output: Option<&Path>,
         edit: impl FnOnce(&mut Document) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Document> {
         let output = output.unwrap_or(input);
         // A linker script is text too, and must not be taken for LLVM assembly and replaced.
         let mut document = Document::parse(context.read_binary(input)?)?;
@@ -82,6 +110,6 @@ impl Archives {
             let mode = copy.permissions().mode() | (original.permissions().mode() & 0o111);
             std::fs::set_permissions(output, PermissionsExt::from_mode(mode))?;
         }
-        Ok(())
+        Ok(document)
     }
 }

@@ -7,12 +7,12 @@ use anyhow::Result;
 use bitsmith::bitcode::Name;
 use bitsmith::bitcode::ir::Visibility;
 use bitsmith::passes::builtin::EditSymbols;
-use bitsmith::passes::{self, Patterns, read_symbol_list};
+use bitsmith::passes::{self, Patterns, Pipeline, read_symbol_list};
 use clap::Parser;
 
 use super::Archives;
 use super::strip::Removals;
-use crate::cli::outcome::{Usage, warn};
+use crate::cli::outcome::{Usage, warn, warn_of_passes};
 use crate::cli::shared::Context;
 
 /// Copy bitcode, objects and archives, editing their symbols on the way.
@@ -83,15 +83,19 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
-        let edit = self.symbol_edits()?;
-        self.archives.edit(context, &self.input, self.output.as_deref(), |document| {
-            if !edit.is_idle() {
-                for warning in document.run_pass(&edit)?.warnings {
-                    warn(format_args!("{}: {warning}", document.name()));
-                }
-            }
+        let (edit, mut pipeline) = (self.symbol_edits()?, Pipeline::default());
+        if !edit.is_idle() {
+            pipeline.push(edit);
+        }
+        pipeline.set_brief(true);
+        let output = self.output.as_deref();
+        let document = self.archives.edit(context, &self.input, output, |document| {
+            warn_of_passes(&document.run(&pipeline)?, document.name());
             self.removals.apply(document, self.strip_debug)
-        })
+        })?;
+        // The process is about to end, which frees a large library faster than its destructors do.
+        std::mem::forget(document);
+        Ok(())
     }
 
     fn symbol_edits(&self) -> Result<EditSymbols> {
@@ -120,6 +124,9 @@ impl Arguments {
             .unwrap_or_default();
         edit.localize = self.symbols(&self.localize_symbol, &self.localize_symbols)?;
         edit.keep_global = self.symbols(&self.keep_global_symbol, &self.keep_global_symbols)?;
+        if let (true, [file, ..]) = (edit.keep_global.is_empty(), &self.keep_global_symbols[..]) {
+            warn(format_args!("{}: it names no symbol, so all stay global", file.display()));
+        }
         edit.globalize = self.symbols(&self.globalize_symbol, &self.globalize_symbols)?;
         edit.weaken = self.symbols(&self.weaken_symbol, &self.weaken_symbols)?;
         (edit.localize_hidden, edit.weaken_all) = (self.localize_hidden, self.weaken);

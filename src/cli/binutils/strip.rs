@@ -81,7 +81,8 @@ impl Arguments {
         for_each_input(&self.inputs, |input| {
             self.archives.edit(context, input, self.output.as_deref(), |document| {
                 self.removals.apply(document, self.strip_debug)
-            })
+            })?;
+            Ok(())
         })
     }
 }

@@ -61,3 +61,18 @@ fn text_is_never_replaced() {
     sandbox.run("objcopy --weaken libc.a").fails(&["libc.a"]);
     assert_eq!(sandbox.text("libc.a"), "; GROUP(libc.so.6)");
 }
+
+#[test]
+fn an_empty_list_of_symbols_to_keep_is_warned_of() {
+    let sandbox = Sandbox::with_text("@value = global i8 0");
+    sandbox.write("list", "");
+    sandbox.run("objcopy --keep-global-symbols list in.bc").warns(&["list: ", "stay global"]);
+}
+
+#[test]
+fn a_prefixed_definition_may_meet_a_spared_reference() {
+    let sandbox =
+        Sandbox::with_text("@__start_a = external global i8\n@start_a = global ptr @__start_a");
+    sandbox.run("objcopy --prefix-symbols=__ in.bc").succeeds();
+    assert_eq!(sandbox.symbols("in.bc"), "D __start_a");
+}

@@ -31,7 +31,8 @@ fn local_symbols_go_and_the_library_still_links() {
         sandbox.run("emit lib.a -o lib.a").succeeds();
         sandbox.write(
             "main.c",
-            "#include <stdio.h>\nint next(void); int main(void) { next(); printf(\"%d\", next()); }",
+            "#include <stdio.h>\nint next(void);
+             int main(void) { next(); printf(\"%d\", next()); }",
         );
         assert_eq!(sandbox.link_and_run("main.c lib.a"), "1");
     }

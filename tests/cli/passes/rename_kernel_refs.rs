@@ -85,7 +85,8 @@ fn a_string_of_another_module_gets_a_warning() {
 fn offload_entries_follow_and_their_names_stay_in_their_section() {
     let globals = format!(
         r#"{STRING}, section ".llvm.rodata.offloading"
-           @entry = constant {{ ptr, ptr }} {{ ptr @host, ptr @name }}, section "llvm_offload_entries""#
+           @entry = constant {{ ptr, ptr }} {{ ptr @host, ptr @name }},
+               section "llvm_offload_entries""#
     );
     let sandbox = host(&globals, "");
     sandbox.run(RUN).succeeds();

@@ -35,7 +35,10 @@ pub type Str = *const c_char;
 pub type Message = *mut c_char;
 
 macro_rules! functions {
-    ($(#[$doc:meta])* $table:ident { $(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)* }) => {
+    (
+        $(#[$doc:meta])*
+        $table:ident { $(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)* }
+    ) => {
         $(#[$doc])*
         #[allow(non_snake_case)]
         pub struct $table {
