@@ -84,11 +84,19 @@ pub fn write_files(files: &[(impl AsRef<Path>, Pieces)]) -> Result<()> {
     staged.into_iter().try_for_each(|(path, file)| file.commit().in_file(&name(path)))
 }
 
+/// Whether a path names an open descriptor. A file behind it, such as a log, must not be replaced.
+fn is_descriptor(path: &Path) -> bool {
+    let names = [STANDARD_STREAM, "/dev/stdout", "/dev/stderr"];
+    names.iter().any(|name| path == *name)
+        || ["/dev/fd", "/proc/self/fd"].iter().any(|folder| path.starts_with(folder))
+}
+
 fn write_stream(path: &Path, bytes: &Pieces) -> io::Result<()> {
-    if path != STANDARD_STREAM {
-        return bytes.write_to(File::create(path)?);
-    }
-    let mut out = io::stdout().lock();
+    let mut out: Box<dyn Write> = match path.to_str() {
+        Some(STANDARD_STREAM | "/dev/stdout") => Box::new(io::stdout().lock()),
+        Some("/dev/stderr") => Box::new(io::stderr().lock()),
+        _ => Box::new(File::options().append(true).open(path)?),
+    };
     bytes.write_to(&mut out)?;
     out.flush()
 }
@@ -96,7 +104,7 @@ fn write_stream(path: &Path, bytes: &Pieces) -> io::Result<()> {
 /// Writes a file's new contents beside it. `None` for a stream or a device, which stays in place.
 fn stage(path: &Path, bytes: &Pieces, may_be_nameless: bool) -> io::Result<Option<Staged>> {
     let (target, permissions) = match fs::metadata(path) {
-        _ if path == STANDARD_STREAM => return Ok(None),
+        _ if is_descriptor(path) => return Ok(None),
         Ok(existing) if existing.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Ok(existing) if !existing.is_file() => return Ok(None),
         Ok(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),

@@ -72,17 +72,24 @@ impl SymbolMap {
 
     /// The text of a C header whose defines make callers use the new names. `global_prefix` is what
     /// the target puts before each symbol. Names that C cannot spell, or that C++ has mangled, are
-    /// left out.
-    pub fn to_c_header(&self, global_prefix: &[u8]) -> String {
-        let identifier = |name: &Name| c_name(name, global_prefix).map(str::to_owned);
-        // An emulated thread-local variable has several symbols.
-        let mut defined = HashSet::default();
-        let defines = self.pairs.iter().filter_map(|(old, new)| {
+    /// left out. It fails if callers could spell an old name, but not the new one.
+    pub fn to_c_header(&self, global_prefix: &[u8]) -> Result<String> {
+        // An emulated thread-local variable has several symbols, and needs one define.
+        let (mut header, mut defined) = (HEADER_START.to_owned(), HashSet::default());
+        for (old, new) in &self.pairs {
             let (old, new) = implied_rename(old, new).unwrap_or((old.clone(), new.clone()));
-            let define = format!("#define {} {}\n", identifier(&old)?, identifier(&new)?);
-            defined.insert(old).then_some(define)
-        });
-        [HEADER_START.to_owned()].into_iter().chain(defines).collect()
+            let is_mangled = |name: &&str| name.starts_with("_Z") || name.starts_with("_R");
+            let Some(from) = c_name(&old, global_prefix).filter(|name| !is_mangled(name)) else {
+                continue;
+            };
+            let to = c_name(&new, global_prefix).ok_or_else(|| {
+                Error::Refused(format!("no header can be written: C cannot spell `{new}`"))
+            })?;
+            if defined.insert(old.clone()) {
+                header += &format!("#define {from} {to}\n");
+            }
+        }
+        Ok(header)
     }
 }
 
@@ -96,8 +103,7 @@ fn c_name<'a>(symbol: &'a [u8], global_prefix: &[u8]) -> Option<&'a str> {
     };
     let is_identifier = name.first().is_some_and(|first| !first.is_ascii_digit())
         && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_mangled = name.starts_with(b"_Z") || name.starts_with(b"_R");
-    str::from_utf8(name).ok().filter(|_| is_identifier && !is_mangled)
+    str::from_utf8(name).ok().filter(|_| is_identifier)
 }
 
 /// Calls a function for each name of a list file: one on each line, with `#` for comments.

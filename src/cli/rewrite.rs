@@ -10,7 +10,7 @@ use super::transform::Transform;
 const EXAMPLES: &str = "Examples:
   bitsmith rewrite input.bc -p repair -o output.bc
   bitsmith rewrite libfoo.a -p 'prefix-symbols<prefix=v2_>' --symbol-header v2.h -o libv2.a
-  bitsmith rewrite input.bc -p strip-debug --report - --timings -o output.bc
+  bitsmith rewrite input.bc -p strip-debug --json --timings -o output.bc
 
 `bitsmith passes` lists the passes.";
 

@@ -116,8 +116,9 @@ pub fn thin_output(
 pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     let outcome = write(&mut out);
-    out.flush()?;
-    outcome
+    out.flush().map_err(Into::into).and(outcome).map_err(|error: anyhow::Error| {
+        if error.is::<io::Error>() { error.context("standard output") } else { error }
+    })
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {

@@ -29,7 +29,12 @@ pub struct Transform {
 
     /// Write what each pass changed to a file, as JSON
     #[arg(long, value_name = "FILE")]
+    #[arg(default_value_if("json", "true", "-"))]
     report: Option<PathBuf>,
+
+    /// Print that report: the same as `--report -`
+    #[arg(long, conflicts_with = "report")]
+    json: bool,
 
     /// Run the verifier on the input and after each pass
     #[arg(long)]
@@ -115,7 +120,7 @@ impl Transform {
             add(path, report.renames()?.to_map_file());
         }
         if let Some((path, global_prefix)) = self.symbol_header.as_ref().zip(global_prefix) {
-            add(path, report.renames()?.to_c_header(global_prefix));
+            add(path, report.renames()?.to_c_header(global_prefix)?);
         }
         for (pass, report) in pipeline.passes().zip(&report.passes) {
             if let Some(path) = pass.map_file() {

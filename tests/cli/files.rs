@@ -113,6 +113,8 @@ fn a_run_that_is_killed_while_it_writes_leaves_nothing() {
 fn a_full_device_leaves_the_other_outputs_alone() {
     let sandbox = Sandbox::with_fixture("tour-22");
     sandbox.run("rewrite in.bc --report report -o /dev/full").fails(&["/dev/full", "space"]);
+    let full = File::create("/dev/full").unwrap();
+    Outcome::of(sandbox.command("info in.bc").stdout(full)).fails(&["standard output", "space"]);
     assert_eq!(sandbox.files(), ["in.bc"]);
 }
 
@@ -124,4 +126,16 @@ fn more_files_can_be_written_than_can_be_open() {
     shell.args(["-c", "ulimit -n 20; $0 extract lib.a -o out", env!("CARGO_BIN_EXE_bitsmith")]);
     Outcome::of(shell.current_dir(sandbox.path(""))).succeeds();
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 40);
+}
+
+#[test]
+fn a_log_behind_a_descriptor_is_added_to() {
+    let sandbox = Sandbox::with_fixture("tour-22");
+    for flags in ["--json", "--report /dev/stdout", "--report /dev/fd/1"] {
+        sandbox.write("log", "earlier\n");
+        let log = File::options().append(true).open(sandbox.path("log")).unwrap();
+        let mut command = sandbox.command(&format!("rewrite in.bc -o out.bc {flags}"));
+        Outcome::of(command.stdout(log)).succeeds();
+        assert!(sandbox.text("log").starts_with("earlier\n{"), "{flags}");
+    }
 }

@@ -1,20 +1,19 @@
 //! The corpora that the fuzz targets start from.
 
 use std::fs;
+use std::process::Command;
 
 use anyhow::Result;
-use bitsmith_properties::TARGETS;
 
-use crate::project;
+use crate::{lab, project};
 
 /// Adds each target's seeds to the folder in which `cargo fuzz` looks for them.
+///
+/// An example does the work: a workspace cannot be packaged if this crate depends on an
+/// unpublished one.
 pub fn write() -> Result<()> {
-    for target in TARGETS {
-        let corpus = project::path("fuzz/corpus").join(target.name);
-        fs::create_dir_all(&corpus)?;
-        for seed in (target.seeds)() {
-            fs::write(corpus.join(seed.name), seed.bytes)?;
-        }
-    }
+    let corpora = project::path("fuzz/corpus");
+    fs::create_dir_all(&corpora)?;
+    lab::output(Command::new(project::build_example("seeds")?).current_dir(corpora))?;
     Ok(())
 }

@@ -15,7 +15,7 @@ use clap::Args;
 use serde::Serialize;
 
 use self::module::ModuleInfo;
-use self::sizes::{OTHER, add_sizes};
+use self::sizes::add_sizes;
 use super::outcome::for_each_input;
 use super::shared::{Context, print, print_json};
 

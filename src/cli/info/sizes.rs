@@ -6,7 +6,7 @@ use bitsmith::bitcode::bitstream::{Event, walk};
 use bitsmith::bitcode::codes::block;
 use bitsmith::bitcode::{self, Bitcode};
 
-pub const OTHER: &str = "other";
+const OTHER: &str = "other";
 
 /// Adds the bytes of each part. A block's bytes leave out those of the blocks inside it.
 pub fn add_sizes(file: &Bitcode, sizes: &mut BTreeMap<&'static str, usize>) -> bitcode::Result<()> {

@@ -193,3 +193,10 @@ fn a_prefix_may_not_give_one_name_to_two_definitions() {
         .run("rewrite lib.a -p prefix-symbols<prefix=p_;keep=p_*> -o out.a")
         .fails(&["would both be called `p_value`"]);
 }
+
+#[test]
+fn a_header_that_could_not_redirect_its_callers_is_refused() {
+    Sandbox::with_text("@value = global i8 0")
+        .run("rewrite in.bc -p prefix-symbols<prefix=2.> --symbol-header p.h -o out.bc")
+        .fails(&["C cannot spell `2.value`"]);
+}
