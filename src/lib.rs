@@ -44,3 +44,7 @@ pub use source::Source;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/writing-a-pass.md")]
+struct WritingAPass;

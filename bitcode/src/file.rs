@@ -210,11 +210,12 @@ impl Bitcode {
     /// The result means the same as after [`Module::edit_bodies`] and [`Self::write`], and takes
     /// far less memory: a body is decoded, edited, encoded and dropped. So this must be the last
     /// use of the file, and an edit must come out the same if it is made twice from scratch.
-    pub fn write_with(&mut self, edits: &[Option<&BodyEdit<'_>>]) -> Result<Written> {
-        let for_each_edit = |step: fn(&mut Module, &BodyEdit<'_>) -> Result<()>,
-                             file: &mut Self| {
+    pub fn write_with(&mut self, edits: &[Option<Box<BodyEdit>>]) -> Result<Written> {
+        let for_each_edit = |step: fn(&mut Module, &BodyEdit) -> Result<()>, file: &mut Self| {
             let mut pairs = file.modules.iter_mut().zip(edits);
-            pairs.try_for_each(|(module, edit)| edit.map_or(Ok(()), |edit| step(module, edit)))
+            pairs.try_for_each(|(module, edit)| {
+                edit.as_deref().map_or(Ok(()), |edit| step(module, edit))
+            })
         };
         if edits.iter().all(Option::is_none) {
             return self.write();
@@ -234,7 +235,7 @@ impl Bitcode {
         modules.try_for_each(|module| module.settle().map_err(|error| module.source.explain(error)))
     }
 
-    fn encode(&self, edits: &[Option<&BodyEdit<'_>>]) -> Result<Written> {
+    fn encode(&self, edits: &[Option<Box<BodyEdit>>]) -> Result<Written> {
         // The symbol table blob is a cache that a linker rebuilds, so it is kept only while true.
         let has_one_table = self.stream.blocks_of(block::STRTAB).count() == 1;
         let keeps_symbols = has_one_table && !self.modules.iter().any(Module::may_have_new_symbols);
@@ -250,7 +251,7 @@ impl Bitcode {
         bits.aligned_bytes(MAGIC);
         let mut warnings = Vec::new();
         for (index, module) in self.modules.iter().enumerate() {
-            let edit = edits.get(index).copied().flatten();
+            let edit = edits.get(index).and_then(Option::as_deref);
             bits.aligned_pieces(
                 write_module(module, edit, &mut strings, &mut warnings)
                     .map_err(|error| module.source.explain(error))?,

@@ -27,7 +27,7 @@ pub use codec::read::AttachmentUse;
 pub use edit::{Builder, FunctionEditor};
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Bitcode, Stream, Written};
-pub use module::{Assembly, BodyEdit, Header, InlineText, Module, Promise};
+pub use module::{Assembly, BodyEdit, BodyEdits, Header, InlineText, Module, Promise};
 pub use name::Name;
 pub use producer::Producer;
 use target::DataLayout;

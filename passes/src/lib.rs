@@ -19,12 +19,12 @@ mod verify_each;
 
 use std::path::Path;
 
-use bitsmith_bitcode::{Bitcode, Module, Written};
+use bitsmith_bitcode::{Bitcode, BodyEdits, Module};
 pub use check::check;
 pub use error::{Error, Result};
 pub use options::{OptionInfo, Options};
 pub use patterns::Patterns;
-pub use pipeline::{Pipeline, Subject, run_pass};
+pub use pipeline::{Pipeline, Subject, run_pass, run_pass_before_write};
 pub use registry::{PassInfo, Registry};
 pub use report::{Change, PassReport, Place, Report};
 pub use side_effects::allow_side_effects;
@@ -47,11 +47,10 @@ pub trait Pass: Send + Sync {
         file.modules_mut().iter_mut().try_for_each(|module| self.run(module, report))
     }
 
-    /// Edits a file as the last pass, and writes it. A pass that edits most bodies can override
-    /// it to use [`Bitcode::write_with`], which is quicker and takes a fraction of the memory.
-    fn run_and_write(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<Written> {
-        self.run_on_file(file, report)?;
-        Ok(file.write()?)
+    /// Like [`Self::run_on_file`], for a file that is about to be written. A pass that edits most
+    /// bodies can leave that to [`Bitcode::write_with`], which takes a fraction of the memory.
+    fn run_before_write(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<BodyEdits> {
+        self.run_on_file(file, report).map(|()| BodyEdits::new())
     }
 
     /// What it means for the machine code in an archive or beside embedded bitcode.

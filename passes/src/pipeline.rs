@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Instant;
 
-use bitsmith_bitcode::{Bitcode, Module};
+use bitsmith_bitcode::{Bitcode, BodyEdits, Module};
 
 use crate::verify_each::Watch;
 use crate::{Error, Pass, PassReport, Registry, Report, Result};
@@ -27,6 +27,11 @@ impl Pipeline {
         self.verifies_each = verifies_each;
     }
 
+    /// Whether the verifier runs between its passes.
+    pub fn verifies_each(&self) -> bool {
+        self.verifies_each
+    }
+
     /// Says that nobody will read the reports' changes. See [`PassReport::is_brief`].
     pub fn set_brief(&mut self, is_brief: bool) {
         self.is_brief = is_brief;
@@ -44,6 +49,7 @@ impl Pipeline {
 
     /// Runs each pass over anything that holds bitcode.
     pub fn run_over<S: Subject>(&self, subject: &mut S) -> Result<Report, S::Error> {
+        let start = Instant::now();
         let mut watch = self.verifies_each.then(|| Watch::start(subject)).transpose()?;
         let mut passes = Vec::new();
         for pass in self.passes() {
@@ -55,7 +61,9 @@ impl Pipeline {
             passes.push(report);
         }
         watch.map_or(Ok(()), |watch| watch.finish(subject))?;
-        Ok(Report { passes })
+        let in_passes = passes.iter().map(|report| report.time).sum();
+        let verify_time = self.verifies_each.then(|| start.elapsed().saturating_sub(in_passes));
+        Ok(Report { passes, verify_time })
     }
 }
 
@@ -101,8 +109,25 @@ impl Subject for Bitcode {
 
 /// Runs one pass over a file, which must be editable. An error names the pass.
 pub fn run_pass(pass: &dyn Pass, file: &mut Bitcode, report: &mut PassReport) -> Result<()> {
+    in_pass(pass, file, |file| pass.run_on_file(file, report))
+}
+
+/// Like [`run_pass`], and gives the edits that the pass leaves to [`Bitcode::write_with`].
+pub fn run_pass_before_write(
+    pass: &dyn Pass,
+    file: &mut Bitcode,
+    report: &mut PassReport,
+) -> Result<BodyEdits> {
+    in_pass(pass, file, |file| pass.run_before_write(file, report))
+}
+
+fn in_pass<R>(
+    pass: &dyn Pass,
+    file: &mut Bitcode,
+    run: impl FnOnce(&mut Bitcode) -> Result<R>,
+) -> Result<R> {
     let editable = file.modules().iter().try_for_each(Module::require_editable);
-    let outcome = editable.map_err(Error::from).and_then(|()| pass.run_on_file(file, report));
+    let outcome = editable.map_err(Error::from).and_then(|()| run(file));
     outcome.map_err(|cause| cause.in_pass(pass.name()))
 }
 

@@ -13,6 +13,9 @@ use crate::{Error, Result, SymbolMap};
 pub struct Report {
     /// One for each pass, in order.
     pub passes: Vec<PassReport>,
+    /// How long the verifier ran between the passes, if it did.
+    #[serde(skip)]
+    pub verify_time: Option<Duration>,
 }
 
 impl Report {

@@ -144,7 +144,8 @@ impl Arguments {
         let cache = self.cache.as_ref().map(open).transpose()?;
         context.weigh_input(COMPILE_WORK);
 
-        self.transform.run(context, "compile", |document| {
+        self.transform.run(context, "compile", |document, pipeline| {
+            let report = document.run(pipeline)?;
             // It draws only on a terminal.
             let bar = if document.members().len() > 1 {
                 ProgressBar::no_length()
@@ -161,7 +162,7 @@ impl Arguments {
                 bar.inc(1);
             });
             bar.finish_and_clear();
-            output
+            Ok((report, output?))
         })
     }
 }

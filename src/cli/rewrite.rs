@@ -24,6 +24,6 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         self.transform.refuse_terminal()?;
-        self.transform.run(context, "encode", Document::write)
+        self.transform.run(context, "encode", Document::rewrite)
     }
 }

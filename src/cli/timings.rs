@@ -22,14 +22,15 @@ impl Timings {
         self.phases.push((phase.to_owned(), time));
     }
 
-    /// Ends the phase in which these passes ran, and with `--verify-each` the verifier.
-    pub fn end_passes(&mut self, report: &Report, has_verified: bool) {
+    /// Ends the phases of these passes and their verifier, and one more that took the rest.
+    pub fn end_passes(&mut self, report: &Report, last_phase: &str) {
         let mut rest = self.next_phase();
-        for pass in &report.passes {
-            self.phases.push((format!("pass {}", pass.pass), pass.time));
-            rest = rest.saturating_sub(pass.time);
+        let passes = report.passes.iter().map(|pass| (format!("pass {}", pass.pass), pass.time));
+        for (phase, time) in passes.chain(report.verify_time.map(|time| ("verify".into(), time))) {
+            self.phases.push((phase, time));
+            rest = rest.saturating_sub(time);
         }
-        self.phases.extend(has_verified.then(|| ("verify".to_owned(), rest)));
+        self.phases.push((last_phase.to_owned(), rest));
     }
 
     fn next_phase(&mut self) -> Duration {

@@ -68,13 +68,13 @@ struct JsonReport<'a> {
 }
 
 impl Transform {
-    /// Opens the input, runs the passes, and writes what `finish` makes of the result.
-    /// `finish_phase` is what the timings call that step.
+    /// Opens the input, has `work` run the passes and make the output, and writes that.
+    /// `last_phase` is what the timings call the making.
     pub fn run(
         &self,
         context: &Context,
-        finish_phase: &str,
-        finish: impl FnOnce(&mut Document) -> bitsmith::Result<Output>,
+        last_phase: &str,
+        work: impl FnOnce(&mut Document, &Pipeline) -> bitsmith::Result<(Report, Output)>,
     ) -> Result<()> {
         if self.output.extension().is_some_and(|extension| extension == "ll") {
             let cause = "the output is not LLVM assembly, so it cannot be named `.ll`";
@@ -97,10 +97,8 @@ impl Transform {
         let global_prefix =
             self.symbol_header.as_ref().map(|_| document.global_prefix()).transpose()?;
         timings.end("parse");
-        let report = document.run(&pipeline)?;
-        timings.end_passes(&report, self.verify_each);
-        let output = finish(&mut document)?;
-        timings.end(finish_phase);
+        let (report, output) = work(&mut document, &pipeline)?;
+        timings.end_passes(&report, last_phase);
 
         warn_of_passes(&report, document.name());
         output.warnings.iter().for_each(warn);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::bitcode::bitstream::Pieces;
 use crate::bitcode::target::Triple;
-use crate::bitcode::{Bitcode, Module};
+use crate::bitcode::{Bitcode, BodyEdits, Module};
 use crate::container::{Edits, IndexSymbols, Kind, Leaf, WindowsMachine};
 use crate::error::InFile;
 use crate::{Cause, Result};
@@ -82,10 +82,14 @@ impl Member {
     }
 
     /// Writes each of its bitcode files, and adds what the user should hear about.
-    pub(super) fn write_bitcode(&mut self, warnings: &mut Vec<String>) -> Result<Vec<Pieces>> {
+    pub(super) fn write_bitcode(
+        &mut self,
+        edits: &BodyEdits,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Pieces>> {
         self.require_up_to_date()?;
         let write = |file: &mut Bitcode| {
-            let written = file.write().in_file(&self.path)?;
+            let written = file.write_with(edits).in_file(&self.path)?;
             warnings
                 .extend(written.warnings.iter().map(|warning| format!("{}: {warning}", self.path)));
             Ok(written.bytes)
@@ -99,7 +103,7 @@ impl Member {
         if !self.bitcode.iter().any(Bitcode::is_edited) {
             return Ok(warnings);
         }
-        let mut files = self.write_bitcode(&mut warnings)?.into_iter();
+        let mut files = self.write_bitcode(&BodyEdits::new(), &mut warnings)?.into_iter();
         let mut join =
             |count: usize| files.by_ref().take(count).flatten().collect::<Pieces>().into_bytes();
         if self.kind == Kind::Bitcode {

@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod extract;
 mod member;
+mod rewrite;
 mod run;
 mod strip;
 mod symbols;
@@ -16,7 +17,7 @@ pub use member::Member;
 use rayon::prelude::*;
 
 use crate::bitcode::bitstream::Pieces;
-use crate::bitcode::{Bitcode, Module};
+use crate::bitcode::{Bitcode, BodyEdits, Module};
 use crate::container::{Container, ContainerKind, Kind, Leaf, ThinOutput, WriteOptions};
 use crate::{Result, Source};
 
@@ -104,12 +105,23 @@ impl Document {
 
     /// Writes it as the same kind of file, each module in the version that it was read in.
     pub fn write(&mut self) -> Result<Output> {
+        self.write_with(&BodyEdits::new())
+    }
+
+    /// The only member, if the whole input is one file of bitcode.
+    fn lone_bitcode(&mut self) -> Option<&mut Member> {
+        match (self.container.kind(), &mut self.members[..]) {
+            (ContainerKind::Single, [only @ Member { kind: Kind::Bitcode, .. }]) => Some(only),
+            _ => None,
+        }
+    }
+
+    /// Only lone bitcode can have `edits`.
+    fn write_with(&mut self, edits: &BodyEdits) -> Result<Output> {
         let mut output = Output::default();
-        // Lone bitcode is handed over in pieces, most of which are still views of the input.
-        if let (ContainerKind::Single, [only @ Member { kind: Kind::Bitcode, .. }]) =
-            (self.container.kind(), &mut self.members[..])
-        {
-            output.bytes = only.write_bitcode(&mut output.warnings)?.remove(0);
+        // It is handed over in pieces, most of which are still views of the input.
+        if let Some(only) = self.lone_bitcode() {
+            output.bytes = only.write_bitcode(edits, &mut output.warnings)?.remove(0);
             return Ok(output);
         }
         output.warnings = self.for_each_member(|_, member, leaf| member.store(leaf))?.concat();

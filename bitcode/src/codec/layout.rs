@@ -64,7 +64,6 @@ macro_rules! layouts {
     } $(else $unknown:ident)?) => {
         impl $crate::codec::layout::Layout for $enum {
             #[inline(always)]
-            #[allow(unreachable_code, unused_variables, reason = "not every kind has an `else`")]
             fn decode_then<R>(
                 $decoder: &mut $crate::codec::Decoder<'_>,
                 then: impl FnOnce(&mut $crate::codec::Decoder<'_>, Self) -> $crate::Result<R>,
@@ -76,10 +75,7 @@ macro_rules! layouts {
                         let item = variant!(decode $decoder, $enum::$variant, $fields);
                         then($decoder, item)
                     })*
-                    _ => {
-                        let item = layouts!(@otherwise $decoder, $enum $(, $unknown)?);
-                        then($decoder, item)
-                    }
+                    _ => layouts!(@otherwise $decoder, then, $enum $(, $unknown)?),
                 }
             }
 
@@ -118,11 +114,12 @@ macro_rules! layouts {
             }
         }
     };
-    (@otherwise $decoder:ident, $enum:ident, $unknown:ident) => {
-        $enum::$unknown(Box::new($decoder.unknown_record()))
-    };
-    (@otherwise $decoder:ident, $enum:ident) => {
-        return Err($crate::codec::coding::unknown("kind of record", $decoder.code().into()))
+    (@otherwise $decoder:ident, $then:ident, $enum:ident, $unknown:ident) => {{
+        let item = $enum::$unknown(Box::new($decoder.unknown_record()));
+        $then($decoder, item)
+    }};
+    (@otherwise $decoder:ident, $then:ident, $enum:ident) => {
+        Err($crate::codec::coding::unknown("kind of record", $decoder.code().into()))
     };
 }
 pub(crate) use layouts;

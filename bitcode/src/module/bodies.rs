@@ -79,7 +79,7 @@ impl<'a> Loader<'a> {
     pub fn load_edited(
         &mut self,
         slot: &BodySlot,
-        edit: &BodyEdit<'_>,
+        edit: &BodyEdit,
     ) -> Result<(FunctionView<'_>, bool)> {
         slot.decode_into(&mut self.reader, &mut self.scratch)?;
         let mut editor = FunctionEditor::new(self.view, slot.function, &mut self.scratch);

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use bodies::{BodySlot, Loader};
 pub use build::Promise;
-pub use in_passing::BodyEdit;
+pub use in_passing::{BodyEdit, BodyEdits};
 pub use inline_asm::InlineText;
 use lazy::Lazy;
 pub(crate) use summary::{Facts, SummaryPlan};

@@ -6,9 +6,9 @@ use bitsmith_bitcode::{Bitcode, BodyEdit, FunctionEditor, Result};
 use crate::support::*;
 
 #[track_caller]
-fn assert_same_either_way(mut file: Bitcode, edit: &BodyEdit<'_>) {
+fn assert_same_either_way(mut file: Bitcode, edit: Box<BodyEdit>) {
     let mut beforehand = file.clone();
-    beforehand.modules_mut()[0].edit_bodies(|_| true, edit).unwrap();
+    beforehand.modules_mut()[0].edit_bodies(|_| true, &edit).unwrap();
     let written = file.write_with(&[Some(edit)]).unwrap();
     assert!(written.bytes.to_vec() == write(&mut beforehand));
 }
@@ -31,7 +31,7 @@ fn with_new_blocks_and_calls_whichever_bodies_are_in_memory() {
         for function in module.defined_functions().take(kept) {
             module.body(function).unwrap();
         }
-        assert_same_either_way(file, &|function| call_first(function, hook));
+        assert_same_either_way(file, Box::new(move |function| call_first(function, hook)));
     }
 }
 
@@ -39,9 +39,12 @@ fn with_new_blocks_and_calls_whichever_bodies_are_in_memory() {
 fn with_a_new_type() {
     let mut file = open("tour-22");
     add_variable(&mut file.modules_mut()[0], "added");
-    assert_same_either_way(file, &|function| {
-        let ty = function.module().types.integer(123);
-        function.constant(ty, ConstantKind::Undef);
-        Ok(())
-    });
+    assert_same_either_way(
+        file,
+        Box::new(|function| {
+            let ty = function.module().types.integer(123);
+            function.constant(ty, ConstantKind::Undef);
+            Ok(())
+        }),
+    );
 }

@@ -48,11 +48,7 @@ pub(crate) fn merge_globals(
 fn reconcile(module: &mut Module, merged: &Global, id: GlobalId) -> Result<()> {
     let kept = module.global_mut(id);
     // A body that is only for inlining often calls the other spelling, and would now call itself.
-    if kept.linkage == Linkage::AvailableExternally
-        && let Some(function) = kept.as_function_mut()
-    {
-        (function.personality, function.prefix, function.prologue) = (None, None, None);
-        kept.linkage = Linkage::External;
+    if kept.linkage == Linkage::AvailableExternally && kept.as_function().is_some() {
         module.set_body(id, None);
     }
     let kept = module.global_mut(id);

@@ -32,6 +32,18 @@ fn each_release_gets_one_call_however_often_the_pass_runs() {
     }
 }
 
+/// As the last pass it edits bodies while they are written, and before another it keeps them.
+#[test]
+fn the_output_is_the_same_when_another_pass_follows() {
+    for fixture in ["typed-5", "tour-14", "tour-23", "split-22", "instructions-22"] {
+        let sandbox = Sandbox::with_fixture(fixture);
+        let pass = "entry-prologue<call=hook;args=address,name,id>";
+        sandbox.run(&format!("rewrite in.bc -p {pass} -o last.bc")).succeeds();
+        sandbox.run(&format!("rewrite in.bc -p {pass},undef-shared -o first.bc")).succeeds();
+        sandbox.assert_same("last.bc", "first.bc");
+    }
+}
+
 #[test]
 fn only_static_allocas_move() {
     let sandbox = Sandbox::with_text(

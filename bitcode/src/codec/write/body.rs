@@ -30,7 +30,7 @@ pub(super) fn write_bodies(
     numbering: &Numbering,
     view: Option<View<'_>>,
     afresh: bool,
-    edit: Option<&BodyEdit<'_>>,
+    edit: Option<&BodyEdit>,
 ) -> Result<Vec<Batch>> {
     let source = &*module.source;
     let styles = Styles::of(source);

@@ -22,7 +22,7 @@ use crate::{Error, Module, Result, parallel};
 /// Writes a module's identification and its block. Its names are added to `strings`.
 pub(crate) fn write_module(
     module: &Module,
-    edit: Option<&BodyEdit<'_>>,
+    edit: Option<&BodyEdit>,
     strings: &mut StringTable,
     warnings: &mut Vec<String>,
 ) -> Result<Pieces> {
@@ -66,7 +66,7 @@ fn word_offset(block: &mut BlockWriter<'_>) -> u64 {
 }
 
 impl ModuleWriter<'_> {
-    fn write(&mut self, edit: Option<&BodyEdit<'_>>, warnings: &mut Vec<String>) -> Result<Pieces> {
+    fn write(&mut self, edit: Option<&BodyEdit>, warnings: &mut Vec<String>) -> Result<Pieces> {
         let (module, source) = (self.module, self.source);
         let (numbering, view, afresh) = (self.encoder.numbering, self.encoder.view, self.afresh);
         let is_parallel = afresh && source.module.contents.len() > parallel::LEAST_BATCH;

@@ -6,7 +6,7 @@ mod survey;
 use bitsmith_bitcode::collections::SideTable;
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::Mangler;
-use bitsmith_bitcode::{Bitcode, BodyEdit, Module, Name, Written};
+use bitsmith_bitcode::{Bitcode, BodyEdit, BodyEdits, Module, Name};
 
 use self::plan::{Argument, Plan};
 use self::survey::{Survey, resolvers};
@@ -103,15 +103,12 @@ impl Pass for EntryPrologue {
         self.insert(module, report).map(drop)
     }
 
-    fn run_and_write(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<Written> {
-        let mut edits: Vec<Option<Box<BodyEdit>>> = Vec::new();
-        for module in file.modules_mut() {
-            let (_, plan) = self.prepare(module, report)?;
-            edits.push(plan.map(|plan| -> Box<BodyEdit> {
-                Box::new(move |function| plan.apply(function).map(drop))
-            }));
-        }
-        Ok(file.write_with(&edits.iter().map(Option::as_deref).collect::<Vec<_>>())?)
+    fn run_before_write(&self, file: &mut Bitcode, report: &mut PassReport) -> Result<BodyEdits> {
+        let into_edit = |plan: Plan| -> Box<BodyEdit> {
+            Box::new(move |function| plan.apply(function).map(drop))
+        };
+        let modules = file.modules_mut().iter_mut();
+        modules.map(|module| Ok(self.prepare(module, report)?.1.map(into_edit))).collect()
     }
 
     fn warnings(&self) -> Vec<String> {
