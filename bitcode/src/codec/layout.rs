@@ -10,7 +10,18 @@ use crate::Result;
 /// An enumeration with a kind of record for each variant.
 pub(crate) trait Layout: Sized {
     /// Decodes the current record.
-    fn decode(decoder: &mut Decoder<'_>) -> Result<Self>;
+    #[inline(always)]
+    fn decode(decoder: &mut Decoder<'_>) -> Result<Self> {
+        Self::decode_then(decoder, |_, item| Ok(item))
+    }
+
+    /// Decodes the current record and hands it on. An inlined `then` is compiled once for each
+    /// variant, so it builds the item in its final place and need not ask again which it is.
+    fn decode_then<R>(
+        decoder: &mut Decoder<'_>,
+        then: impl FnOnce(&mut Decoder<'_>, Self) -> Result<R>,
+    ) -> Result<R>;
+
     /// Sets the encoder's code and appends the operands.
     fn encode(&self, encoder: &mut Encoder<'_>) -> Result<()>;
 }
@@ -53,12 +64,19 @@ macro_rules! layouts {
     } $(else $unknown:ident)?) => {
         impl $crate::codec::layout::Layout for $enum {
             #[inline(always)]
-            fn decode($decoder: &mut $crate::codec::Decoder<'_>) -> $crate::Result<Self> {
-                Ok(match $decoder.code() {
-                    $($crate::codes::$codes::$code $(| $crate::codes::$codes::$other)* $(if $guard)? =>
-                        $crate::codec::layout::variant!(decode $decoder, $enum::$variant, $fields),)*
-                    _ => layouts!(@otherwise $decoder, $enum $(, $unknown)?),
-                })
+            fn decode_then<R>(
+                $decoder: &mut $crate::codec::Decoder<'_>,
+                then: impl FnOnce(&mut $crate::codec::Decoder<'_>, Self) -> $crate::Result<R>,
+            ) -> $crate::Result<R> {
+                use $crate::codec::layout::variant;
+                use $crate::codes::$codes;
+                match $decoder.code() {
+                    $($codes::$code $(| $codes::$other)* $(if $guard)? => {
+                        let item = variant!(decode $decoder, $enum::$variant, $fields);
+                        then($decoder, item)
+                    })*
+                    _ => layouts!(@otherwise $decoder, then, $enum $(, $unknown)?),
+                }
             }
 
             #[inline(always)]
@@ -96,11 +114,12 @@ macro_rules! layouts {
             }
         }
     };
-    (@otherwise $decoder:ident, $enum:ident, $unknown:ident) => {
-        $enum::$unknown(Box::new($decoder.unknown_record()))
-    };
-    (@otherwise $decoder:ident, $enum:ident) => {
-        return Err($crate::codec::coding::unknown("kind of record", $decoder.code().into()))
+    (@otherwise $decoder:ident, $then:ident, $enum:ident, $unknown:ident) => {{
+        let item = $enum::$unknown(Box::new($decoder.unknown_record()));
+        $then($decoder, item)
+    }};
+    (@otherwise $decoder:ident, $then:ident, $enum:ident) => {
+        Err($crate::codec::coding::unknown("kind of record", $decoder.code().into()))
     };
 }
 pub(crate) use layouts;
@@ -187,7 +206,10 @@ impl<'e, 'a> Writing<'e, 'a> {
 /// condition may look at the node's shape and earlier fields, through the name given first.
 macro_rules! debug_nodes {
     ($node:ident; $($(#[$doc:meta])* $name:ident {
-        $($(#[$field_doc:meta])* $field:ident: $type:ty $(as $coding:ty)? $(where $condition:expr)?,)*
+        $(
+            $(#[$field_doc:meta])*
+            $field:ident: $type:ty $(as $coding:ty)? $(where $condition:expr)?,
+        )*
     })*) => {$(
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq)]
@@ -218,7 +240,10 @@ macro_rules! debug_nodes {
             }
 
             #[inline]
-            fn encode($node: &$name, encoder: &mut $crate::codec::Encoder<'_>) -> $crate::Result<()> {
+            fn encode(
+                $node: &$name,
+                encoder: &mut $crate::codec::Encoder<'_>,
+            ) -> $crate::Result<()> {
                 encoder.push($node.shape.flags);
                 let mut record = $crate::codec::layout::Writing::new(encoder, $node.shape.fields);
                 $(if true $(&& ($condition))? {

@@ -1,6 +1,6 @@
 //! Getting at bodies: one at a time, or all of them in parallel.
 
-use super::{Lazy, Module};
+use super::{BodyEdit, Lazy, Module};
 use crate::bitstream::Span;
 use crate::codec::read::{AttachmentUse, BodyReader, Outline};
 use crate::collections::Id;
@@ -27,6 +27,11 @@ impl BodySlot {
     /// Where it lies, if the bytes there are still true.
     pub fn unedited_span(&self) -> Option<&Span> {
         self.span.as_ref().filter(|_| !self.body.is_edited())
+    }
+
+    /// Whether it is in memory.
+    pub fn is_kept(&self) -> bool {
+        self.body.decoded().is_some()
     }
 
     /// About how many bytes it takes.
@@ -70,6 +75,19 @@ impl<'a> Loader<'a> {
         Ok(self.view.within(slot.function, body))
     }
 
+    /// Decodes a body that is not kept, edits it in passing, and says whether that changed it.
+    pub fn load_edited(
+        &mut self,
+        slot: &BodySlot,
+        edit: &BodyEdit,
+    ) -> Result<(FunctionView<'_>, bool)> {
+        slot.decode_into(&mut self.reader, &mut self.scratch)?;
+        let mut editor = FunctionEditor::new(self.view, slot.function, &mut self.scratch);
+        edit(&mut editor)?;
+        let is_edited = editor.finish();
+        Ok((self.view.within(slot.function, &self.scratch), is_edited))
+    }
+
     /// Lets a function edit a body, which is kept if it does.
     fn edit<R, E: From<Error>>(
         &mut self,
@@ -111,13 +129,18 @@ impl Module {
         Ok(Some(view.within(function, body)))
     }
 
-    /// Gives a function a new body, or with `None` makes it a declaration.
+    /// Gives a function a new body, or with `None` makes it a declaration. That loses what only a
+    /// definition can have: a comdat, a personality, data, and any linkage but an external one.
     ///
     /// # Panics
     /// If the global is no function.
     pub fn set_body(&mut self, function: GlobalId, body: Option<Body>) {
-        self.global_mut(function).as_function_mut().expect("only a function has a body").has_body =
-            body.is_some();
+        let global = self.global_mut(function);
+        let own = global.as_function_mut().expect("only a function has a body");
+        if std::mem::replace(&mut own.has_body, body.is_some()) && body.is_none() {
+            (own.personality, own.prefix, own.prologue) = (None, None, None);
+            (global.linkage, global.comdat) = (Linkage::External, None);
+        }
         *self.bodies.entry(function) = body.map(|body| BodySlot {
             function,
             signature: body.signature,
@@ -215,7 +238,7 @@ impl Module {
     ///
     /// This is several times quicker than decoding the bodies. The test runs in parallel, once for
     /// each function that has such attachments, and `S` is scratch state as in
-    /// [`Self::inspect_bodies_with`]. Its view can look up metadata and constants, but no instruction.
+    /// [`Self::inspect_bodies_with`]. Its view has metadata and constants, but no instruction.
     pub fn find_by_attachments<S: Default>(
         &self,
         kinds: &[KindId],

@@ -139,7 +139,7 @@ impl Module {
             .expect("the body has just been set"))
     }
 
-    /// Adds a variable that only this module sees. Its name is `stem` and a number that no other has.
+    /// Adds a variable that only this module sees. It is named `stem` and a free number.
     pub fn add_private_variable(
         &mut self,
         stem: &str,
@@ -277,8 +277,10 @@ impl Module {
     pub fn fingerprint(&mut self) -> Result<[u8; 32]> {
         let mut hasher = blake3::Hasher::new();
         if self.is_edited() {
-            let (summary, mut strings) = (self.settle(&mut Vec::new())?, Default::default());
-            let module = crate::codec::write::write_module(self, &summary, &mut strings)?;
+            self.settle()?;
+            let mut strings = Default::default();
+            let module =
+                crate::codec::write::write_module(self, None, &mut strings, &mut Vec::new())?;
             module.into_iter().chain(strings.finish()).for_each(|piece| _ = hasher.update(&piece));
         } else {
             hasher

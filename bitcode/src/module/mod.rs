@@ -4,6 +4,7 @@ mod bodies;
 mod build;
 mod compact;
 mod derived;
+mod in_passing;
 mod inline_asm;
 mod lazy;
 mod replace;
@@ -14,9 +15,10 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use bodies::{BodySlot, Loader};
 pub use build::Promise;
+pub use in_passing::{BodyEdit, BodyEdits};
 pub use inline_asm::InlineText;
 use lazy::Lazy;
-pub(crate) use summary::SummaryPlan;
+pub(crate) use summary::{Facts, SummaryPlan};
 
 use crate::bitstream::Span;
 use crate::codec::Counts;
@@ -272,15 +274,15 @@ impl Module {
 
     /// Decodes everything but the bodies, so that ids can be looked up.
     pub fn view(&self) -> Result<View<'_>> {
-        let types = self.types()?;
-        let size = |spans: &[Span]| spans.iter().map(|span| span.contents.len()).sum::<usize>();
         let is_worth_threads = self.metadata.decoded().is_none()
-            && size(&self.source.blocks.metadata) > parallel::LEAST_BATCH;
+            && self.attributes.decoded().is_none()
+            && self.source.module.contents.len() > 2 * parallel::LEAST_BATCH;
+        // Metadata needs the constants, which need the types.
         let (metadata, attributes) =
             parallel::join(is_worth_threads, || self.metadata(), || self.attributes());
         Ok(View {
             module: self,
-            types,
+            types: self.types()?,
             attributes: attributes?,
             constants: self.constants()?,
             metadata: metadata?,

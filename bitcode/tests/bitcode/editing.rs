@@ -181,3 +181,16 @@ fn removing_a_used_global_is_refused() {
         assert_eq!(write_error("tour-22", remove).kind(), ErrorKind::InvalidEdit);
     }
 }
+
+#[test]
+fn a_function_without_its_body_is_a_valid_declaration() {
+    let declared = edited(&open("tour-22"), |module| {
+        let functions = module.defined_functions();
+        let inline = functions.filter(|&id| module.globals()[id].comdat.is_some());
+        let inline: Vec<_> = inline.collect();
+        assert!(!inline.is_empty());
+        inline.into_iter().for_each(|function| module.set_body(function, None));
+    });
+    let findings = first(&declared).verify().unwrap();
+    assert!(findings.is_empty(), "{findings:?}");
+}

@@ -1,16 +1,4 @@
-//! Compiles LLVM bitcode to object files, quickly and without LLVM.
-//!
-//! The code is about as good as that of `llc -O0`. Whatever cannot be compiled faithfully is
-//! refused, with the name of the function that needs it.
-//!
-//! ```no_run
-//! use bitsmith_bitcode::Bitcode;
-//!
-//! let file = Bitcode::parse(std::fs::read("hello.bc")?)?;
-//! let object = bitsmith_native::compile(&file.modules()[0], Default::default())?;
-//! std::fs::write("hello.o", object)?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! Functions are compiled in parallel, each in a few linear sweeps over buffers that are reused:
 //!
@@ -19,7 +7,7 @@
 //! | `module` | Refuses what is unsupported; sums up attributes and symbols | |
 //! | `lower` | LLVM's IR to `lir`, whose values all fit a register | |
 //! | `allocate` | Live ranges, dead code, registers and the frame | |
-//! | `x86_64` | The calling convention and the instructions, behind `target::Target` | the architecture |
+//! | `x86_64` | Calls and instructions, behind `target::Target` | the architecture |
 //! | `tables` | Unwinding, exceptions and source lines | |
 //! | `image` | Sections, symbols and initializers | the file format, in `elf` alone |
 
@@ -52,7 +40,8 @@ pub struct Options {
     pub data_sections: bool,
 }
 
-/// Compiles a module to a relocatable object file. The bytes do not depend on the number of threads.
+/// Compiles a module to a relocatable object file.
+/// The bytes do not depend on the number of threads.
 pub fn compile(module: &Module, options: Options) -> Result<Vec<u8>> {
     let context = module::Context::new(module, options)?;
     let functions = function::compile_all(&context)?;

@@ -2,5 +2,6 @@
 
 mod aliases;
 mod comdats;
+mod emulated_tls;
 mod mentions;
 mod rules;

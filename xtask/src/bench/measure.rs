@@ -1,13 +1,13 @@
 //! Timing whole processes.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use wait4::Wait4;
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
-use crate::lab::Lab;
+use crate::lab::{self, Lab};
 
 /// What a command takes.
 #[derive(Clone, Copy)]
@@ -16,32 +16,73 @@ pub struct Cost {
     pub peak_megabytes: f64,
 }
 
-/// The median costs of two command lines. They take turns, so that a busy machine slows both.
-pub fn side_by_side(lab: &Lab, lines: [&str; 2], rounds: usize) -> Result<[Cost; 2]> {
-    // A first run warms the caches, and is the one that explains a failure.
-    lines.iter().try_for_each(|line| lab.run(line).map(drop))?;
-    let mut samples = [Vec::new(), Vec::new()];
-    for _ in 0..rounds {
-        for (line, samples) in lines.iter().zip(&mut samples) {
-            samples.push(measure(lab, line)?);
-        }
-    }
-    Ok(samples.map(|mut samples| {
-        samples.sort_by(|left, right| left.milliseconds.total_cmp(&right.milliseconds));
-        samples[samples.len() / 2]
-    }))
+/// How many cores a command may use.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cores {
+    All,
+    One,
 }
 
-fn measure(lab: &Lab, line: &str) -> Result<Cost> {
-    // Replacing a file makes some file systems flush it, which would time the disk.
-    if lab.path("out").exists() {
-        fs::remove_file(lab.path("out"))?;
+/// The median costs of two command lines.
+pub fn side_by_side(lab: &Lab, lines: [&str; 2], rounds: usize) -> Result<[Cost; 2]> {
+    let costs = in_turn(lab, &lines.map(|line| (line, Cores::All)), rounds)?;
+    Ok([costs[0], costs[1]])
+}
+
+/// The median costs of some command lines. They take turns, so that a busy machine slows them all.
+pub fn in_turn(lab: &Lab, runs: &[(&str, Cores)], rounds: usize) -> Result<Vec<Cost>> {
+    // A first run warms the caches, and is the one that explains a failure.
+    let peaks = runs.iter().map(|&(line, cores)| on_cores(cores, || peak_megabytes(lab, line)));
+    let peaks = peaks.collect::<Result<Vec<_>>>()?;
+    let mut samples = vec![Vec::new(); runs.len()];
+    for _ in 0..rounds {
+        for (&(line, cores), samples) in runs.iter().zip(&mut samples) {
+            samples.push(on_cores(cores, || milliseconds(lab, line))?);
+        }
     }
-    let mut command = lab.command(line)?;
+    let cost = |(mut samples, peak_megabytes): (Vec<f64>, f64)| {
+        samples.sort_by(f64::total_cmp);
+        Cost { milliseconds: samples[samples.len() / 2], peak_megabytes }
+    };
+    Ok(samples.into_iter().zip(peaks).map(cost).collect())
+}
+
+/// A child inherits the cores of the thread that starts it.
+fn on_cores(cores: Cores, work: impl FnOnce() -> Result<f64>) -> Result<f64> {
+    let (all, mut one) = (sched_getaffinity(None)?, CpuSet::new());
+    one.set(sched_getcpu());
+    sched_setaffinity(None, if cores == Cores::One { &one } else { &all })?;
+    let figure = work();
+    sched_setaffinity(None, &all)?;
+    figure
+}
+
+/// Replacing a file makes some file systems flush it, which would time the disk.
+fn fresh_command(lab: &Lab, line: &str) -> Result<Command> {
+    match lab.path("out") {
+        out if out.is_dir() => fs::remove_dir_all(out)?,
+        out if out.exists() => fs::remove_file(out)?,
+        _ => {}
+    }
+    lab.command(line)
+}
+
+fn milliseconds(lab: &Lab, line: &str) -> Result<f64> {
+    let mut command = fresh_command(lab, line)?;
     command.stdout(Stdio::null()).stderr(Stdio::null());
     let start = Instant::now();
-    let done = command.spawn()?.wait4()?;
+    let status = command.status()?;
     let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-    ensure!(done.status.success(), "`{line}`: {}", done.status);
-    Ok(Cost { milliseconds, peak_megabytes: done.rusage.maxrss as f64 / 1e6 })
+    ensure!(status.success(), "`{line}`: {status}");
+    Ok(milliseconds)
+}
+
+/// A child's peak starts at its parent's size, so the parent must be as small as GNU time.
+fn peak_megabytes(lab: &Lab, line: &str) -> Result<f64> {
+    let command = fresh_command(lab, line)?;
+    let mut time = Command::new("time");
+    time.args(["-f", "%M", "-o", "peak"]).arg(command.get_program()).args(command.get_args());
+    lab::output(time.current_dir(lab.path("")).stdout(Stdio::null()))?;
+    let kibibytes: f64 = fs::read_to_string(lab.path("peak"))?.trim().parse()?;
+    Ok(kibibytes * 1024.0 / 1e6)
 }

@@ -33,7 +33,9 @@ layouts! {
         COMPARE => Compare { left: TypeThen, right, predicate },
         EXTRACT_ELEMENT => ExtractElement { vector: TypeThen, index: TypeThen },
         INSERT_ELEMENT => InsertElement { vector, element, index: TypeThen },
-        SHUFFLE_VECTOR | SHUFFLE_VECTOR_RESIZED => ShuffleVector { left: TypeIfResized, right, mask },
+        SHUFFLE_VECTOR | SHUFFLE_VECTOR_RESIZED => ShuffleVector {
+            left: TypeIfResized, right, mask,
+        },
         INLINE_ASM | INLINE_ASM_OLD3 | INLINE_ASM_OLD2 => InlineAsm(asm: Boxed),
         BLOCK_ADDRESS => BlockAddress(address),
         DSO_LOCAL_EQUIVALENT => DsoLocalEquivalent(global: TypeThen),
@@ -181,7 +183,8 @@ pub(in crate::codec) fn decode_asm_text(
 coding!(Plain as BlockAddress {
     decode(decoder) {
         let function = decoder.read::<TypeThen, _>()?;
-        Ok(BlockAddress { function, block: id_below(Counts::UNKNOWN, decoder.operand()?, "block")? })
+        let block = id_below(Counts::UNKNOWN, decoder.operand()?, "block")?;
+        Ok(BlockAddress { function, block })
     }
     encode(address, encoder) {
         encoder.write::<TypeThen, _>(&address.function)?;
@@ -192,6 +195,10 @@ coding!(Plain as BlockAddress {
 fn block_number(address: &BlockAddress, encoder: &crate::codec::Encoder<'_>) -> Result<u32> {
     let view = encoder.known_view();
     let function = view.base_global(address.function);
+    let may_yet_move = |function| view.module.has_unread_body(function);
+    if encoder.numbering.edits_in_passing && function.is_some_and(may_yet_move) {
+        return Err(crate::Error::invalid_edit("a block is addressed before it has its number"));
+    }
     match function.and_then(|function| encoder.numbering.moved_blocks(view.module, function)) {
         Some(blocks) => blocks.get(address.block.index()).ok_or_else(|| dangling(address)),
         None => Ok(address.block.index() as u32),

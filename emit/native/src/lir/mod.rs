@@ -5,12 +5,16 @@
 //! *variables*, which stand for phis and are assigned only by [`Op::Moves`].
 
 mod builder;
+mod condition;
+mod kinds;
 mod op;
 
 use std::ops::Range;
 
 use bitsmith_bitcode::ir::GlobalId;
-pub use op::*;
+pub use condition::{Condition, Test};
+pub use kinds::*;
+pub use op::Op;
 
 /// The low-level code of one function. Its buffers pass on to the next function.
 #[derive(Default)]
@@ -27,6 +31,10 @@ pub struct Code {
     pub outgoing: StackArea,
     /// Whether it calls something like `setjmp`, which revives values that seemed dead.
     pub returns_twice: bool,
+    /// Whether all of the caller's preserved registers must be saved, used or not.
+    pub saves_all_registers: bool,
+    /// Whether control may come back with no register intact, so that none can hold a value.
+    pub spills_everything: bool,
     /// Whether each new page of the stack must be touched in turn.
     pub probes_stack: bool,
 }

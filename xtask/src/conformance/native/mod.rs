@@ -1,6 +1,7 @@
 //! The native engine on what clang writes: its programs must print what clang's own print.
 
 mod csmith;
+mod real;
 mod signatures;
 
 use anyhow::{Result, ensure};
@@ -20,11 +21,13 @@ pub fn register(group: &mut Group) -> Result<()> {
         for (case, source) in [("startup", "emit/startup.cpp"), ("language", "emit/language.cpp")] {
             group.add_for_all(&format!("{case}/{level}"), move |lab| {
                 let source = lab.import(&project::case(source))?;
-                lab.run(&format!("clang++ -std=c++14 -{level} -g -flto=thin -fstack-protector-strong -c {source} -o in.bc"))?;
+                let flags = "-std=c++14 -g -flto=thin -fstack-protector-strong";
+                lab.run(&format!("clang++ {flags} -{level} -c {source} -o in.bc"))?;
                 lab.run(EMIT)?;
                 let verdict = lab.run("llvm-dwarfdump --verify out.o")?;
                 ensure!(verdict.contains("No errors"), "{verdict}");
-                same_text(&lab.link_and_run(&format!("-std=c++14 {source}"))?, &lab.link_and_run("out.o")?)
+                let expected = lab.link_and_run(&format!("-std=c++14 {source}"))?;
+                same_text(&expected, &lab.link_and_run("out.o")?)
             });
         }
     }
@@ -41,6 +44,14 @@ pub fn register(group: &mut Group) -> Result<()> {
     for seed in seeds("BITSMITH_CSMITH", 12)? {
         group.add(Llvm::CURRENT, &format!("csmith/{seed}"), move |lab| csmith::check(lab, seed));
     }
+    // These download sources and take minutes, so they run only with `--ignored`.
+    let first_slow = group.trials.len();
+    for level in ["O0", "O2"] {
+        group.add(Llvm::CURRENT, &format!("real/lua/{level}"), move |lab| real::lua(lab, level));
+    }
+    group.add(Llvm::CURRENT, "real/bitsmith", real::bitsmith);
+    let slow = group.trials.split_off(first_slow);
+    group.trials.extend(slow.into_iter().map(|trial| trial.with_ignored_flag(true)));
     Ok(())
 }
 

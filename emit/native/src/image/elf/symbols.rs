@@ -86,7 +86,8 @@ impl Symbols {
             )?;
         }
 
-        // Local symbols must come first, and a definition must precede the declarations that it serves.
+        // Local symbols must come first, and a definition must precede the declarations that it
+        // serves.
         let (mut locals, mut visible, mut declared) = (Vec::new(), Vec::new(), Vec::new());
         for (id, global) in globals.iter() {
             match (image.definitions.get(id), usages[id.index()]) {
@@ -122,6 +123,9 @@ impl Symbols {
             collector.add_personality(&mangler.symbol(routine)?, pointer)?;
         }
         add_globals(&mut collector, &declared)?;
+        for name in &context.required_symbols {
+            collector.declare(name.clone(), blank_symbol(elf::STB_GLOBAL, elf::STT_NOTYPE))?;
+        }
         for index in 0..collector.symbols.of_runtime.len() {
             let name = collector.symbols.of_runtime[index].0.into();
             collector.symbols.of_runtime[index].1 =

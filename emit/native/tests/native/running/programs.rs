@@ -11,6 +11,7 @@ use crate::support::{PROGRAMS, assert_mentions, emit, native_object, unoptimised
 crate::tests![
     programs_work_as_executables,
     programs_work_as_shared_libraries,
+    a_computed_goto_stays_in_its_library,
     a_smashed_stack_is_noticed,
     a_large_frame_hits_the_guard_page,
     rust_unwinds_and_finds_its_lines,
@@ -47,6 +48,27 @@ fn programs_work_as_shared_libraries() {
     });
 }
 
+/// An executable that is not position-independent makes its stub the address of the function.
+fn a_computed_goto_stays_in_its_library() {
+    let workshop = Workshop::new();
+    let text = "
+        @table = internal global ptr blockaddress(@interpret, %target)
+        define i32 @interpret() {
+          %address = load ptr, ptr @table
+          indirectbr ptr %address, [label %target]
+        target:
+          ret i32 0
+        }";
+    workshop.write("library.o", native_object(text));
+    workshop.tool("cc", &["-shared", "library.o", "-o", "library.so"]);
+    let driver = "
+        int interpret(void);
+        int main(void) { int (*volatile call)(void) = interpret; return call(); }";
+    workshop.write("driver.c", driver);
+    let library = workshop.path("library.so");
+    workshop.link_and_run(&["-fno-pie", "-no-pie", "driver.c", library.to_str().unwrap()], &[]);
+}
+
 fn a_smashed_stack_is_noticed() {
     let workshop = Workshop::new();
     let text = "
@@ -81,7 +103,10 @@ fn a_large_frame_hits_the_guard_page() {
     workshop.write("driver.c", driver);
     for (attribute, signal) in [("", None), (r#""probe-stack"="inline-asm""#, Some(SIGSEGV))] {
         let text = format!(
-            "define ptr @large(ptr %unused) {attribute} {{ %frame = alloca [4000000 x i8] ret ptr %frame }}"
+            "define ptr @large(ptr %unused) {attribute} {{
+               %frame = alloca [4000000 x i8]
+               ret ptr %frame
+             }}"
         );
         workshop.write("large.o", native_object(&text));
         assert_eq!(workshop.link_and_try(&["driver.c", "large.o"], &[]).status.signal(), signal);
