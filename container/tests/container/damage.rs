@@ -139,4 +139,5 @@ fn odd_names_survive_in_coff() {
     let edit = SymbolEdit::rename(b"renamed".to_vec());
     let output = edit_one(&object, "_ZN7CounterIiEC2Ev", edit).unwrap();
     assert_eq!(with_symbol(&output, "", |symbol| symbol.letter), Some('T'));
+    assert!(view(&output).globals.contains(&String::new()));
 }

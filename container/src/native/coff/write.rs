@@ -16,7 +16,15 @@ impl File<'_> {
         // In a section's header, a slash starts an offset.
         let fits = |name: &[u8]| name.len() <= INLINE_NAME && !name.starts_with(b"/");
         let long_names = names.map(|name| if fits(name) { &[] } else { name });
-        let (mut strings, offsets) = string_table(&[0; 4], &Vec::from_iter(long_names))?;
+        let (mut strings, mut offsets) = string_table(&[0; 4], &Vec::from_iter(long_names))?;
+        // Spelled inline, an empty name would be taken for an offset, so it gets a real one.
+        let empty_name = fit_u32(strings.len())?;
+        for (symbol, offset) in self.symbols.iter().zip(&mut offsets[self.sections.len()..]) {
+            if symbol.name.is_empty() {
+                *offset = empty_name;
+                strings.resize(empty_name as usize + 1, 0);
+            }
+        }
         let strings_size = fit_u32(strings.len())?;
         strings.as_mut_slice().put_u32_le(strings_size);
         let (section_names, symbol_names) = offsets.split_at(self.sections.len());
