@@ -184,3 +184,23 @@ fn notes_to_the_linker_keep_their_names() {
         edit_one(&fixture("coff.o"), "@feat.00", SymbolEdit::rename("p_@feat.00")).unwrap();
     assert!(with_symbol(&output, "@feat.00", |_| ()).is_some());
 }
+
+#[test]
+fn a_weak_definition_outlasts_the_weakening_of_its_default() {
+    // Clang marks it as an alias, and GNU as marks it as not to be searched for in libraries.
+    const SYMBOL_SIZE: usize = 18;
+    const SEARCH: usize = SYMBOL_SIZE + 4;
+    let mut object = fixture("coff.o").to_vec();
+    let table = u32::from_le_bytes(object[8..12].try_into().unwrap()) as usize;
+    let mut records = object[table..].chunks(SYMBOL_SIZE);
+    let index = records.position(|record| record.starts_with(b"fallback")).unwrap();
+    object[table + index * SYMBOL_SIZE + SEARCH] = 1;
+
+    let weaken = |symbol: &Symbol| SymbolEdit {
+        binding: symbol.is_exported().then_some(Binding::Weak),
+        ..SymbolEdit::default()
+    };
+    let output = edited(&object, &Edits { symbols: Some(&weaken), ..Edits::default() }).unwrap();
+    let facts = with_symbol(&output, "fallback", |symbol| (symbol.letter, symbol.is_exported()));
+    assert_eq!(facts, Some(('w', true)));
+}

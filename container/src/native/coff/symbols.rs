@@ -20,7 +20,7 @@ impl<'a> File<'a> {
         if let Aux::Weak { default, search } = symbol.aux {
             // A weak reference is spelled as an alias of null, which nm takes for a definition.
             let is_alias = search == pe::IMAGE_WEAK_EXTERN_SEARCH_ALIAS;
-            let default = &self.symbols[default as usize];
+            let default = self.last_default(default);
             let is_null = default.section_number == pe::IMAGE_SYM_ABSOLUTE && default.value == 0;
             // Arm64EC spells an import as a fallback to the thunk that leaves for x86-64 code.
             let is_thunk = default.name.ends_with(b"$exit_thunk");
@@ -50,6 +50,16 @@ impl<'a> File<'a> {
         });
         let value = section_address.wrapping_add(symbol.value.into());
         Symbol { letter, value, size: size.into(), ..Symbol::new(index, name, definition, binding) }
+    }
+
+    /// The default of a weak external may have been made weak in its turn.
+    fn last_default(&self, first: u32) -> &CoffSymbol<'a> {
+        const MOST_LINKS: usize = 8;
+        let follow = |index: u32, _| match self.symbols[index as usize].aux {
+            Aux::Weak { default, .. } => default,
+            _ => index,
+        };
+        &self.symbols[(0..MOST_LINKS).fold(first, follow) as usize]
     }
 
     fn letter(&self, symbol: &CoffSymbol) -> char {

@@ -8,6 +8,7 @@ use bitsmith_container::{
 use fastrand::Rng;
 use goblin::{Object, elf, mach, pe};
 
+use super::has_binary_names;
 use crate::{Outcome, choices_for};
 
 const PREFIX: &[u8] = b"_new";
@@ -31,10 +32,8 @@ pub fn check(input: &[u8]) -> Outcome {
         // A Darwin archive pads its members.
         assert!(read.bytes().starts_with(written.bytes()), "{} changed", read.path());
     }
-    let index = reopened.index().expect("the new index can be read");
-    // goblin takes only UTF-8 for names.
-    let is_text = index.iter().all(|(symbol, _)| str::from_utf8(symbol).is_ok());
-    if is_text && members_by_goblin(input) == Some(member_names(&container)) {
+    reopened.index().expect("the new index can be read");
+    if members_by_goblin(input) == Some(member_names(&container)) && !has_binary_names(&output) {
         assert_eq!(members_by_goblin(&output), Some(member_names(&container)));
     }
     Ok(())
@@ -74,7 +73,7 @@ fn check_edit(leaf: &mut Leaf, rng: &mut Rng) -> Outcome {
         return Ok(());
     }
     assert!(after.is_subset(&expected), "an export is new");
-    if does_goblin_agree {
+    if does_goblin_agree && !has_binary_names(leaf.bytes()) {
         assert_eq!(exports_by_goblin(leaf.bytes()), Some(after));
     }
     Ok(())

@@ -79,3 +79,8 @@ fn assert_valid(file: &Bitcode, after: &str) {
         Err(error) => panic!("unreadable after {after}: {error}"),
     }
 }
+
+/// Whether goblin turns a file down only because it takes nothing but UTF-8 for names.
+fn has_binary_names(file: &[u8]) -> bool {
+    goblin::Object::parse(file).is_err_and(|error| error.to_string().contains("utf8"))
+}

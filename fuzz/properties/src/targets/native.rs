@@ -4,6 +4,7 @@ use bitsmith_bitcode::Bitcode;
 use bitsmith_native::Options;
 use goblin::elf::Elf;
 
+use super::has_binary_names;
 use crate::{Outcome, choices_for};
 
 /// The engine does not verify its input, so it gets the invalid modules too.
@@ -22,11 +23,9 @@ pub fn check(input: &[u8]) -> Outcome {
 }
 
 fn assert_sound(object: &[u8]) {
-    // goblin takes only UTF-8 for names.
-    let Ok(elf) = Elf::parse(object).inspect_err(|error| {
-        assert!(error.to_string().contains("utf8"), "goblin cannot read the object: {error}")
-    }) else {
-        return;
+    let elf = match Elf::parse(object) {
+        Err(_) if has_binary_names(object) => return,
+        outcome => outcome.expect("goblin can read the object"),
     };
     for (index, relocations) in &elf.shdr_relocs {
         let patched = &elf.section_headers[elf.section_headers[*index].sh_info as usize];
