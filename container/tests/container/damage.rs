@@ -141,3 +141,12 @@ fn odd_names_survive_in_coff() {
     assert_eq!(with_symbol(&output, "", |symbol| symbol.letter), Some('T'));
     assert!(view(&output).globals.contains(&String::new()));
 }
+
+#[test]
+fn a_stray_count_of_program_headers_is_not_passed_on() {
+    const COUNT_AT: usize = 56;
+    let mut object = fixture("elf.o").to_vec();
+    object[COUNT_AT] = 200;
+    let output = edit_one(&object, "api", SymbolEdit::rename(b"renamed".to_vec())).unwrap();
+    assert_eq!(output[COUNT_AT], 0);
+}

@@ -125,7 +125,11 @@ impl<'a> File<'a> {
             data,
             encoder: encode::Encoder::new(endian, header.is_type_64(), header.e_machine(endian)),
             header: encode::FileHeader::from_raw(endian, header),
-            layout: encode::FileHeaderLayout::from_raw(endian, header, data)?,
+            layout: encode::FileHeaderLayout {
+                // Without an offset there are none, whatever number the header states.
+                segment_num: segments.len() as u32,
+                ..encode::FileHeaderLayout::from_raw(endian, header, data)?
+            },
             segments_end: ranges
                 .map(|(offset, size)| offset.saturating_add(size))
                 .max()
