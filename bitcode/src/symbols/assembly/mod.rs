@@ -146,6 +146,7 @@ impl<'a> Assembly<'a> {
         match is_word && !was_quoted && !registers::may_be_register(&name) {
             true => Some(name),
             false if can_quote => Some([b"\"", &name[..], b"\""].concat()),
+            false if was_quoted && self.text.get(mention.range.end) != Some(&b'@') => None,
             false => is_word.then_some(name),
         }
     }
@@ -228,6 +229,7 @@ mod tests {
             (X86, ".intel_syntax noprefix\nmov rax, 1", "rax"),
             (X86, ".macro entry name\n.globl \\name\n.endm", "fun"),
             (X86, ".section .a,\"a\",@progbits,unique,1", "unique"),
+            (X86, ".symver real, \"fun\"joined@V1", "fun"),
             (X86, ".include \"more.s\"", "fun"),
             (X86, ".section .drectve\n.ascii \" /EXPORT:fun\"", "fun"),
         ] {
