@@ -150,3 +150,16 @@ fn a_stray_count_of_program_headers_is_not_passed_on() {
     let output = edit_one(&object, "api", SymbolEdit::rename(b"renamed".to_vec())).unwrap();
     assert_eq!(output[COUNT_AT], 0);
 }
+
+#[test]
+fn a_second_symbol_table_is_an_error_even_after_an_empty_one() {
+    // Both commands have 24 bytes.
+    const BUILD_VERSION: [u8; 8] = [0x32, 0, 0, 0, 24, 0, 0, 0];
+    const SYMTAB: [u8; 8] = [0x02, 0, 0, 0, 24, 0, 0, 0];
+    let mut object = fixture("macho.o").to_vec();
+    let at = object.windows(8).position(|bytes| bytes == BUILD_VERSION).unwrap();
+    object[at..at + 24].fill(0);
+    object[at..at + 8].copy_from_slice(&SYMTAB);
+    let error = reopen(&object).leaves()[0].object().err().unwrap();
+    assert!(error.to_string().contains("two symbol tables"), "{error}");
+}

@@ -164,7 +164,7 @@ impl<'a> File<'a> {
         &mut self,
         command: &macho::SymtabCommand<Endianness>,
     ) -> Result<()> {
-        if !self.symbols.is_empty() {
+        if self.commands.iter().any(|earlier| matches!(earlier, Command::Symtab)) {
             return Err(malformed!("there are two symbol tables"));
         }
         let endian = self.encoder.endian();

@@ -106,7 +106,8 @@ fn exports_by_goblin(object: &[u8]) -> Option<Names> {
         Object::Mach(mach::Mach::Binary(file)) => {
             for symbol in file.symbols() {
                 let (name, entry) = symbol.ok()?;
-                if entry.is_global() && (!entry.is_undefined() || entry.n_value != 0) {
+                let is_defined = !entry.is_undefined() || entry.n_value != 0;
+                if entry.is_global() && is_defined && !entry.is_stab() {
                     names.push(name.into());
                 }
             }
