@@ -19,7 +19,7 @@ pub(super) struct Batch {
     pub bytes: Pieces,
     /// Each function, and the word at which its block starts within the batch.
     pub starts: Vec<(GlobalId, usize)>,
-    /// What the summary needs of those that were edited in passing.
+    /// What the summary needs of those that were edited, taken while they were in the cache.
     pub facts: Vec<(GlobalId, Facts)>,
 }
 
@@ -65,7 +65,7 @@ pub(super) fn write_bodies(
                         Some(edit) => loader.load_edited(slot, edit)?,
                         None => (loader.load(slot)?, slot.unedited_span().is_none()),
                     };
-                    if is_edited && !slot.is_kept() && module.summary_kind().is_some() {
+                    if is_edited && module.summary_kind().is_some() {
                         facts.push((slot.function, Facts::of(function)));
                     }
                     let block = bits.enter_within(outer_width, &styles.function);

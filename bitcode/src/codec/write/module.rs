@@ -75,13 +75,14 @@ impl ModuleWriter<'_> {
             bits.copy_block(TOP_LEVEL_WIDTH, &source.bytes, identification);
         }
         let mut block = bits.enter(&Styles::of(source).module);
-        // The summary depends on the bodies only through an edit that is yet to be made.
-        let mut plan_summary = |passed| module.plan_summary(passed, warnings);
+        // The summary must wait for the facts of edited bodies, if there are any.
+        let has_edited_bodies = edit.is_some() || module.edited_bodies().next().is_some();
+        let mut plan_summary = |facts| module.plan_summary(facts, warnings);
         let ((summary, names_offset), (metadata, bodies)) = parallel::join(
             is_parallel,
             || {
                 (
-                    edit.is_none().then(|| plan_summary(SideTable::default())),
+                    (!has_edited_bodies).then(|| plan_summary(SideTable::default())),
                     self.write_front(&mut block),
                 )
             },
@@ -101,7 +102,7 @@ impl ModuleWriter<'_> {
         if names_offset.is_none() && !source.has_string_table() {
             self.write_global_names(&mut block, &SideTable::default())?;
         }
-        let (mut body_offsets, mut passed) = (SideTable::default(), SideTable::default());
+        let (mut body_offsets, mut facts) = (SideTable::default(), SideTable::default());
         for batch in bodies? {
             let base = word_offset(&mut block);
             batch
@@ -109,9 +110,9 @@ impl ModuleWriter<'_> {
                 .iter()
                 .for_each(|&(function, start)| body_offsets.insert(function, base + start as u64));
             block.bits().aligned_pieces(batch.bytes);
-            batch.facts.into_iter().for_each(|(function, facts)| passed.insert(function, facts));
+            batch.facts.into_iter().for_each(|(function, found)| facts.insert(function, found));
         }
-        let summary = summary.map_or_else(|| plan_summary(passed), Ok)?;
+        let summary = summary.map_or_else(|| plan_summary(facts), Ok)?;
         self.write_summary(&mut block, &summary)?;
         if let Some(placeholder) = names_offset {
             let offset = word_offset(&mut block);

@@ -21,18 +21,16 @@ pub(crate) enum SummaryPlan {
 }
 
 impl Module {
-    /// `passed` is of the bodies that were edited as they were written, and not kept.
+    /// `facts` are those of every edited body.
     pub(crate) fn plan_summary(
         &self,
-        passed: SideTable<GlobalId, Facts>,
+        facts: SideTable<GlobalId, Facts>,
         warnings: &mut Vec<String>,
     ) -> Result<SummaryPlan> {
         if self.drops_summary {
             return Ok(SummaryPlan::Drop);
         }
-        let may_be_stale = self.may_have_new_symbols()
-            || self.edited_bodies().next().is_some()
-            || !passed.is_empty();
+        let may_be_stale = self.may_have_new_symbols() || !facts.is_empty();
         // The modules of a split unit share a string table, which the summary points into.
         let shares_strings = self.source.is_one_of_several;
         if !may_be_stale && !self.reencodes && !shares_strings {
@@ -42,7 +40,7 @@ impl Module {
             Ok(None) => Ok(SummaryPlan::Drop),
             Ok(Some(mut summary)) => {
                 if may_be_stale {
-                    self.refresh(&mut summary, passed)?;
+                    self.refresh(&mut summary, facts)?;
                 }
                 Ok(SummaryPlan::Write(summary))
             }
@@ -59,11 +57,9 @@ impl Module {
 
     fn refresh(&self, summary: &mut Summary, mut facts: SideTable<GlobalId, Facts>) -> Result<()> {
         self.forget_removed(summary);
-        self.add_entries(summary, |id| facts.get(id).is_some() || self.edited_body(id).is_some())?;
+        self.add_entries(summary, |id| facts.get(id).is_some())?;
 
-        let needs_facts = |id| {
-            facts.get(id).is_none() && (self.constants_rewritten || self.edited_body(id).is_some())
-        };
+        let needs_facts = |id| self.constants_rewritten && facts.get(id).is_none();
         for (function, found) in self.inspect_some_bodies(needs_facts, |_: &mut (), body| {
             Ok::<_, Error>((body.id, Facts::of(body)))
         })? {
