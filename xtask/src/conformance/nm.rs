@@ -13,6 +13,7 @@ const TARGETS: &[&str] =
 const FLAGS: &[&str] =
     &["", "-g", "-u", "-j", "-P", "-A", "-A -P", "-p", "--defined-only --print-armap"];
 const ASSEMBLY: &str = r#"
+    target datalayout = "e-m:e-p:32:32"
     target triple = "i686-linux-gnu"
     module asm ".comm c,4; .lcomm l,4; .globl g; .comm g,4; .weakref near,far; .La: call near"
     module asm ".reloc .La, R_386_NONE, needed; .symver f, f@@@V1; .symver absent, absent@V1"
