@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use crate::Result;
 use crate::bitcode::Bytes;
 use crate::bitcode::bitstream::Pieces;
@@ -14,6 +16,8 @@ use crate::staging::{Staged, most_nameless};
 const STANDARD_STREAM: &str = "-";
 /// Smaller files are quicker to read than to map.
 const WORTH_MAPPING: u64 = 64 << 10;
+/// So many files are written side by side.
+const WORTH_THREADS: usize = 8;
 
 /// A path as messages show it, with control characters escaped.
 pub(crate) fn display(path: &Path, standard_stream: &str) -> String {
@@ -70,9 +74,14 @@ pub fn write_files(files: &[(impl AsRef<Path>, Pieces)]) -> Result<()> {
     let name = |path: &Path| display(path, "standard output");
     let (mut staged, mut streams) = (Vec::new(), Vec::new());
     let most_nameless = most_nameless();
-    for (path, bytes) in files {
-        let path = path.as_ref();
-        match stage(path, bytes, staged.len() < most_nameless).in_file(&name(path))? {
+    let files = Vec::from_iter(files.iter().map(|(path, bytes)| (path.as_ref(), bytes)));
+    let stage = |(index, &(path, bytes)): (usize, &_)| stage(path, bytes, index < most_nameless);
+    let outcomes: Vec<_> = match files.len() {
+        ..WORTH_THREADS => files.iter().enumerate().map(stage).collect(),
+        _ => files.par_iter().enumerate().map(stage).collect(),
+    };
+    for ((path, bytes), outcome) in files.into_iter().zip(outcomes) {
+        match outcome.in_file(&name(path))? {
             Some(file) => staged.push((path, file)),
             None => streams.push((path, bytes)),
         }

@@ -32,10 +32,15 @@ impl Name {
     pub fn escape(bytes: &[u8]) -> impl fmt::Display {
         let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'\\' | b'"');
         fmt::from_fn(move |out| {
-            bytes.iter().try_for_each(|byte| match is_plain(byte) {
-                true => fmt::Write::write_char(out, char::from(*byte)),
-                false => write!(out, "\\{byte:02X}"),
-            })
+            let mut rest = bytes;
+            loop {
+                let length = rest.iter().position(|byte| !is_plain(byte)).unwrap_or(rest.len());
+                let (plain, special) = rest.split_at(length);
+                out.write_str(str::from_utf8(plain).expect("plain bytes are ASCII"))?;
+                let Some((byte, after)) = special.split_first() else { return Ok(()) };
+                write!(out, "\\{byte:02X}")?;
+                rest = after;
+            }
         })
     }
 }

@@ -1,5 +1,6 @@
 //! `bitsmith dump`
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -8,6 +9,7 @@ use bitsmith::Document;
 use bitsmith::bitcode::bitstream::{Event, Record, walk};
 use bitsmith::bitcode::{self, Bitcode, Bytes, Name, Stream, codes};
 use clap::Args;
+use serde::Serialize;
 use serde_json::json;
 
 use super::shared::{Context, print};
@@ -64,13 +66,17 @@ impl Arguments {
 
     fn write(&self, out: &mut dyn Write, name: &str, file: &Bytes) -> Result<()> {
         let outcome = Stream::parse(file).map_err(anyhow::Error::from).and_then(|stream| {
-            let mut depth = 0;
-            stream.blocks.iter().try_for_each(|span| {
-                walk(&stream.bytes, span, &mut |event| match self.json {
-                    true => write_json(out, &stream.bytes, event),
-                    false => write_text(out, &stream.bytes, event, &mut depth),
-                })
-            })
+            let (mut line, mut depth) = (Vec::new(), 0);
+            let mut write_line = |event: Event<'_>| {
+                line.clear();
+                match self.json {
+                    true => write_json(&mut line, &stream.bytes, event)?,
+                    false => write_text(&mut line, &stream.bytes, event, &mut depth)?,
+                }
+                line.push(b'\n');
+                anyhow::Ok(out.write_all(&line)?)
+            };
+            stream.blocks.iter().try_for_each(|span| walk(&stream.bytes, span, &mut write_line))
         });
         outcome.map_err(|error| {
             if error.is::<bitcode::Error>() { error.context(name.to_owned()) } else { error }
@@ -78,84 +84,91 @@ impl Arguments {
     }
 }
 
-fn name_or_number(name: Option<&str>, kind: &str, number: u32) -> String {
-    name.map_or_else(|| format!("{kind}_{number}"), str::to_owned)
+fn name_or_number(name: Option<&'static str>, kind: &str, number: u32) -> Cow<'static, str> {
+    name.map_or_else(|| format!("{kind}_{number}").into(), Cow::from)
 }
 
-fn block_name(id: u32) -> String {
+fn block_name(id: u32) -> Cow<'static, str> {
     name_or_number(codes::block::name(id), "BLOCK", id)
 }
 
-fn record_name(block: u32, record: &Record) -> String {
+fn record_name(block: u32, record: &Record) -> Cow<'static, str> {
     name_or_number(codes::record_name(block, record.code), "RECORD", record.code)
 }
 
-fn write_text(
-    out: &mut dyn Write,
-    bytes: &[u8],
-    event: Event<'_>,
-    depth: &mut usize,
-) -> Result<()> {
+fn write_text(line: &mut Vec<u8>, bytes: &[u8], event: Event<'_>, depth: &mut usize) -> Result<()> {
     *depth -= usize::from(matches!(event, Event::Leave(_)));
-    write!(out, "{:1$}", "", 2 * *depth)?;
+    line.resize(2 * *depth, b' ');
     match event {
         Event::Enter(span) => {
             *depth += 1;
-            writeln!(
-                out,
-                "{} {{  # at {:#x}, {} bytes",
-                block_name(span.id),
-                span.header / 8,
-                span.contents.len()
-            )?;
+            let (name, start, length) = (block_name(span.id), span.header / 8, span.contents.len());
+            write!(line, "{name} {{  # at {start:#x}, {length} bytes")?;
         }
-        Event::Leave(_) => writeln!(out, "}}")?,
-        Event::Record(span, record) => {
-            write!(out, "{}", record_name(span.id, record))?;
-            let text = codes::text_start(span.id, record.code).and_then(|start| {
-                record
-                    .operands
-                    .get(start..)?
-                    .iter()
-                    .map(|&byte| u8::try_from(byte).ok())
-                    .collect::<Option<Vec<_>>>()
-            });
-            let text = text.unwrap_or_default();
-            for number in &record.operands[..record.operands.len() - text.len()] {
-                write!(out, " {number}")?;
-            }
-            if !text.is_empty() {
-                write!(out, " \"{}\"", Name::escape(&text))?;
-            }
-            if let Some(blob) = record.blob.clone().map(|blob| &bytes[blob]) {
-                let shown = &blob[..blob.len().min(SHOWN_BLOB_BYTES)];
-                let more = if shown.len() < blob.len() { "..." } else { "" };
-                write!(out, " [{} bytes] \"{}\"{more}", blob.len(), Name::escape(shown))?;
-            }
-            writeln!(out)?;
-        }
+        Event::Leave(_) => line.push(b'}'),
+        Event::Record(span, record) => write_record(line, bytes, span.id, record)?,
     }
     Ok(())
 }
 
-fn write_json(out: &mut dyn Write, bytes: &[u8], event: Event<'_>) -> Result<()> {
-    let line = match event {
-        Event::Enter(span) => {
-            json!({
-                "enter": block_name(span.id),
-                "id": span.id,
-                "bit": span.header,
-                "bytes": span.contents.len(),
-            })
-        }
-        Event::Leave(span) => json!({ "leave": block_name(span.id) }),
-        Event::Record(span, record) => json!({
-            "record": record_name(span.id, record),
-            "code": record.code,
-            "bit": record.position,
-            "operands": record.operands,
-            "blob": record.blob.clone().map(|blob| Name::escape(&bytes[blob]).to_string()),
-        }),
+fn write_record(line: &mut Vec<u8>, bytes: &[u8], block: u32, record: &Record) -> Result<()> {
+    line.extend_from_slice(record_name(block, record).as_bytes());
+    let text = codes::text_start(block, record.code).and_then(|start| {
+        record.operands.get(start..)?.iter().map(|&byte| u8::try_from(byte).ok()).collect()
+    });
+    let text: Vec<u8> = text.unwrap_or_default();
+    for &number in &record.operands[..record.operands.len() - text.len()] {
+        line.push(b' ');
+        line.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    }
+    if !text.is_empty() {
+        write!(line, " \"{}\"", Name::escape(&text))?;
+    }
+    if let Some(blob) = record.blob.clone().map(|blob| &bytes[blob]) {
+        let shown = &blob[..blob.len().min(SHOWN_BLOB_BYTES)];
+        let more = if shown.len() < blob.len() { "..." } else { "" };
+        write!(line, " [{} bytes] \"{}\"{more}", blob.len(), Name::escape(shown))?;
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum JsonLine<'a> {
+    Enter {
+        enter: Cow<'a, str>,
+        id: u32,
+        bit: usize,
+        bytes: usize,
+    },
+    Leave {
+        leave: Cow<'a, str>,
+    },
+    Record {
+        record: Cow<'a, str>,
+        code: u32,
+        bit: usize,
+        operands: &'a [u64],
+        blob: Option<String>,
+    },
+}
+
+fn write_json(line: &mut Vec<u8>, bytes: &[u8], event: Event<'_>) -> Result<()> {
+    let json = match event {
+        Event::Enter(span) => JsonLine::Enter {
+            enter: block_name(span.id),
+            id: span.id,
+            bit: span.header,
+            bytes: span.contents.len(),
+        },
+        Event::Leave(span) => JsonLine::Leave { leave: block_name(span.id) },
+        Event::Record(span, record) => JsonLine::Record {
+            record: record_name(span.id, record),
+            code: record.code,
+            bit: record.position,
+            operands: &record.operands,
+            blob: record.blob.clone().map(|blob| Name::escape(&bytes[blob]).to_string()),
+        },
     };
-    Ok(writeln!(out, "{line}")?)
+    Ok(serde_json::to_writer(line, &json)?)
 }

@@ -84,11 +84,13 @@ impl FileInfo {
         let (mut modules, mut sizes) = (Vec::new(), BTreeMap::new());
         for member in document.members() {
             let describe = |file: &Bitcode| {
-                add_sizes(file, &mut sizes)?;
                 let path = container.map(|_| member.path());
-                file.modules().iter().try_for_each(|module| {
-                    ModuleInfo::of(module, path).map(|module| modules.push(module))
-                })
+                let mut each = file.modules().iter().map(|module| ModuleInfo::of(module, path));
+                let (sized, described) = rayon::join(
+                    || add_sizes(file, &mut sizes),
+                    || each.try_for_each(|module| module.map(|module| modules.push(module))),
+                );
+                sized.and(described)
             };
             member
                 .bitcode()
