@@ -1,5 +1,5 @@
 //! The intrinsics of x86 itself. Most stand for one SSE instruction. Those of AVX that treat each
-//! half of a register alike are that instruction twice.
+//! 128 bits of a register alike are that instruction several times.
 
 use bitsmith_bitcode::ir::{BinaryOp, Ordering, Predicate};
 
@@ -18,6 +18,8 @@ pub enum Form {
     VectorToWord(Opcode, Width),
     Words(Opcode, Width),
     Memory(Extended),
+    /// `xgetbv`, which gives the control register with this number.
+    ControlRegister,
 }
 
 // The four prefixes of SSE, named after the numbers that they usually select.
@@ -139,6 +141,7 @@ pub const INSTRUCTIONS: &[(&str, Form)] = &[
     ("crc32.32.16", crc32(W16)),
     ("crc32.32.32", crc32(W32)),
     ("crc32.64.64", crc32(W64)),
+    ("xgetbv", ControlRegister),
     ("ldmxcsr", Memory(Extended(Opcode::escaped(0xae), 2))),
     ("stmxcsr", Memory(Extended(Opcode::escaped(0xae), 3))),
     ("clflush", Memory(Extended(Opcode::escaped(0xae), 7))),
@@ -183,7 +186,7 @@ fn operation(name: &str) -> Option<&str> {
         Some(_) => return None,
     };
     Some(
-        [".128", ".256"]
+        [".128", ".256", ".512"]
             .iter()
             .find_map(|width| operation.strip_suffix(width))
             .unwrap_or(operation),
@@ -218,6 +221,6 @@ fn instruction(operation: &str) -> Option<NativeIntrinsic> {
     Some(match *form {
         Vectors(_, highest_constant) => NativeIntrinsic::Vectors { instruction, highest_constant },
         VectorToWord(..) => NativeIntrinsic::VectorToWord { instruction },
-        Words(..) | Memory(_) => NativeIntrinsic::Words { instruction },
+        Words(..) | Memory(_) | ControlRegister => NativeIntrinsic::Words { instruction },
     })
 }

@@ -43,21 +43,20 @@ pub fn bitsmith(lab: &Lab) -> Result<()> {
     let built = project::target("from-bitcode").join("x86_64-unknown-linux-gnu/debug/bitsmith");
     lab.import_as(&built, "second")?;
 
-    let (mut native_count, mut total) = (0, 0);
+    let mut modules = Vec::new();
     for line in lab.shell("ls *.json")?.lines() {
         let report: Value = serde_json::from_slice(&lab.read(line)?)?;
-        for module in report["compiled"].as_array().into_iter().flatten() {
-            let reason = module["reason"].as_str().unwrap_or_default();
-            let is_native = module["engine"] == "native";
-            ensure!(is_native || reason.contains("assembly"), "{module}");
-            (native_count, total) = (native_count + u32::from(is_native), total + 1);
-        }
+        modules.extend(report["compiled"].as_array().into_iter().flatten().cloned());
     }
-    println!("{native_count} of {total} modules went to the native engine");
-    ensure!(native_count > total / 2, "most modules went to LLVM");
+    let total = modules.len();
+    modules.retain(|module| module["engine"] != "native");
+    println!("{} of {total} modules went to LLVM", modules.len());
+    ensure!(modules.len() < total / 2, "the native engine took too few modules");
+    modules.retain(|module| !module["reason"].to_string().contains("inline assembly"));
+    ensure!(modules.is_empty(), "only inline assembly may need LLVM: {modules:#?}");
 
     let source = lab.import(&project::case("emit/language.cpp"))?;
-    lab.run(&format!("clang++ -O2 -g -flto=thin -c {source} -o in.bc"))?;
+    lab.run(&format!("clang++ -std=c++14 -O2 -g -flto=thin -c {source} -o in.bc"))?;
     for job in [EMIT, "bitsmith rewrite in.bc -p repair,strip-debug,reencode -o out.o"] {
         lab.run(job)?;
         let expected = lab.read("out.o")?;

@@ -21,7 +21,7 @@ pub enum NativeIntrinsic {
     VectorToWord {
         instruction: u8,
     },
-    /// The instruction, on two words. Without a result, on one address.
+    /// The instruction, on one word or two. Without a result, on one address.
     Words {
         instruction: u8,
     },
@@ -86,7 +86,7 @@ impl Lowering<'_> {
                 }
                 Val::new(shape, word)
             }
-            (Words { instruction }, &[left, right])
+            (Words { instruction }, &[left @ right] | &[left, right])
                 if [left.shape, right.shape, shape].into_iter().all(is_word) =>
             {
                 let op = Op::Native {

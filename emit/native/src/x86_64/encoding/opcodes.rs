@@ -90,6 +90,7 @@ pub const INT3: &[u8] = &[0xcc];
 pub const PAUSE: &[u8] = &[0xf3, 0x90];
 pub const MFENCE: &[u8] = &[0x0f, 0xae, 0xf0];
 pub const LFENCE: &[u8] = &[0x0f, 0xae, 0xe8];
+pub const XGETBV: &[u8] = &[0x0f, 0x01, 0xd0];
 pub const RDTSC: &[u8] = &[0x0f, 0x31];
 
 // Each of these is followed by a 32-bit distance.

@@ -40,13 +40,16 @@ impl Generator<'_> {
                 self.asm.alu_immediate(Alu::And, DEFAULT, Gpr::RAX, 0b11);
                 self.copy(result, Place::Gpr(Gpr::RAX));
             }
-            MachineValue::CycleCounter => {
-                self.asm.raw(RDTSC);
-                self.asm.shift(Shift::Shl, Width::W64, Gpr::RDX, Some(32));
-                self.asm.alu(Alu::Or, Width::W64, Gpr::RAX, Gpr::RDX);
-                self.copy(result, Place::Gpr(Gpr::RAX));
-            }
+            MachineValue::CycleCounter => self.read_halves(result, RDTSC),
         }
+    }
+
+    /// For an instruction that leaves a word in EDX and EAX.
+    fn read_halves(&mut self, result: Place, instruction: &[u8]) {
+        self.asm.raw(instruction);
+        self.asm.shift(Shift::Shl, Width::W64, Gpr::RDX, Some(32));
+        self.asm.alu(Alu::Or, Width::W64, Gpr::RAX, Gpr::RDX);
+        self.copy(result, Place::Gpr(Gpr::RAX));
     }
 
     pub(super) fn native(
@@ -72,6 +75,10 @@ impl Generator<'_> {
                 self.in_place(result, first, second, |this, to, other| {
                     this.asm.op(opcode, width, to, other)
                 })
+            }
+            Form::ControlRegister => {
+                self.load_gpr(Gpr::RCX, first);
+                self.read_halves(result, XGETBV);
             }
             Form::Memory(instruction) => {
                 let memory = self.memory(Address::new(left, 0));

@@ -153,5 +153,8 @@ fn sse4_intrinsics() {
 }
 
 fn avx2_intrinsics() {
-    suite_of(r#""target-cpu"="haswell""#, AVX2).check();
+    let mut suite = suite_of(r#""target-cpu"="haswell""#, AVX2);
+    let call = suite.call("x86.xgetbv", &[], int(64), &[(int(32), "0")]);
+    suite.add(&[], int(64), format!("%r = {call}"));
+    suite.check();
 }
