@@ -59,6 +59,9 @@ pub struct Record {
     pub blob: Option<Range<usize>>,
     /// The bit at which it starts.
     pub position: usize,
+    /// Its operands instead, if the reader [keeps them as text](Reader::keeping_text).
+    /// Whoever asked for that takes them out.
+    pub text: Vec<u8>,
 }
 
 /// The next thing in a block.
@@ -82,6 +85,7 @@ pub struct Reader<'a> {
     inherited: &'a [Abbreviation],
     defined: Vec<Abbreviation>,
     keeps_blob: fn(u32) -> bool,
+    keeps_text: fn(u32) -> bool,
 }
 
 impl<'a> Reader<'a> {
@@ -95,12 +99,19 @@ impl<'a> Reader<'a> {
             inherited,
             defined: Vec::new(),
             keeps_blob: |_| false,
+            keeps_text: |_| false,
         }
     }
 
     /// Leaves the blobs of the chosen codes in place. Other blobs become one operand per byte.
     pub fn keeping_blobs(self, of_code: fn(u32) -> bool) -> Self {
         Self { keeps_blob: of_code, ..self }
+    }
+
+    /// Reads records of the chosen codes that are one array of bytes into [`Record::text`], which
+    /// takes an eighth of the memory.
+    pub fn keeping_text(self, of_code: fn(u32) -> bool) -> Self {
+        Self { keeps_text: of_code, ..self }
     }
 
     /// The bit at which the next entry starts.
@@ -246,7 +257,7 @@ impl<'a> Reader<'a> {
             Tail::None => {}
             Tail::Array(Scalar::Vbr(6)) => self.read_vbr6_array(bits, operands, wanted)?,
             Tail::Array(element) => {
-                bits.position = self.read_array(element, bits.position, operands, wanted)?;
+                bits.position = self.read_array(element, bits.position, record, wanted)?;
             }
             Tail::Blob => {
                 let length = self.read_count(bits, 8)?;
@@ -289,16 +300,24 @@ impl<'a> Reader<'a> {
         &self,
         element: Scalar,
         position: usize,
-        operands: &mut Vec<u64>,
+        record: &mut Record,
         wanted: bool,
     ) -> Result<usize> {
         let (element, mut bits) = (Field::new(element), BitReader::new(self.bytes, position));
         let count = self.read_count(&mut bits, element.width)?;
         match element.scalar {
+            Scalar::Fixed(..=8) | Scalar::Char6
+                if wanted && record.operands.is_empty() && (self.keeps_text)(record.code) =>
+            {
+                record.text = vec![0; count];
+                for byte in &mut record.text {
+                    *byte = element.read(&mut bits) as u8;
+                }
+            }
             _ if wanted => {
-                operands.reserve(count);
+                record.operands.reserve(count);
                 for _ in 0..count {
-                    operands.push(element.read(&mut bits));
+                    record.operands.push(element.read(&mut bits));
                 }
             }
             Scalar::Vbr(width) => (0..count).for_each(|_| _ = bits.vbr(width)),

@@ -12,6 +12,10 @@ const ABBREVIATED_CODES: u64 = 128;
 /// Bounds the search for each record's abbreviation.
 const CANDIDATES: usize = 8;
 
+trait Operand: Copy + Into<u64> {}
+impl Operand for u8 {}
+impl Operand for u64 {}
+
 /// How one kind of block is written. Build it once and use it for every block of the kind.
 #[derive(Debug, Clone)]
 pub struct BlockStyle {
@@ -155,6 +159,16 @@ impl BlockWriter<'_> {
     /// Writes a record, in the most compact abbreviation that holds it, or else in none.
     #[inline]
     pub fn record(&mut self, code: u32, operands: &[u64]) {
+        self.record_of(code, operands);
+    }
+
+    /// Writes a record with one operand for each byte.
+    pub fn text_record(&mut self, code: u32, text: &[u8]) {
+        self.record_of(code, text);
+    }
+
+    #[inline(always)]
+    fn record_of(&mut self, code: u32, operands: &[impl Operand]) {
         for candidate in self.style.candidates(code) {
             if candidate.abbreviation.tail != Tail::Blob && self.try_in(candidate, code, operands) {
                 return;
@@ -164,7 +178,7 @@ impl BlockWriter<'_> {
     }
 
     #[inline(never)]
-    fn unabbreviated(&mut self, code: u32, operands: &[u64]) {
+    fn unabbreviated(&mut self, code: u32, operands: &[impl Operand]) {
         self.bits.attempt(|bits| {
             bits.fixed(builtin::UNABBREVIATED, self.style.width);
             bits.vbr(code.into(), 6);
@@ -197,7 +211,7 @@ impl BlockWriter<'_> {
 
     /// Writes a record, up to any blob, if that abbreviation holds it.
     #[inline(never)]
-    fn try_in(&mut self, candidate: &Candidate, code: u32, operands: &[u64]) -> bool {
+    fn try_in(&mut self, candidate: &Candidate, code: u32, operands: &[impl Operand]) -> bool {
         let (&Candidate { index, ref abbreviation }, width) = (candidate, self.style.width);
         let id = match self.id_of(index) {
             Some(id) => id,
@@ -236,13 +250,18 @@ impl BlockWriter<'_> {
 }
 
 #[inline(never)]
-fn holds(abbreviation: &Abbreviation, code: u32, operands: &[u64]) -> bool {
+fn holds(abbreviation: &Abbreviation, code: u32, operands: &[impl Operand]) -> bool {
     BitWriter::default().attempt(|bits| try_write(abbreviation, code, operands, bits))
 }
 
 /// Writing and checking in one go is quickest, as the first candidate nearly always fits.
 #[inline(always)]
-fn try_write(shape: &Abbreviation, code: u32, operands: &[u64], bits: &mut Burst<'_>) -> bool {
+fn try_write(
+    shape: &Abbreviation,
+    code: u32,
+    operands: &[impl Operand],
+    bits: &mut Burst<'_>,
+) -> bool {
     let Some((head, rest)) = operands.split_at_checked(shape.operands.len()) else { return false };
     let has_array = matches!(shape.tail, Tail::Array(_));
     if !has_array && !rest.is_empty() {
@@ -253,7 +272,7 @@ fn try_write(shape: &Abbreviation, code: u32, operands: &[u64], bits: &mut Burst
         return false;
     }
     for (field, &value) in shape.operands.iter().zip(head) {
-        if !field.try_write(value, bits) {
+        if !field.try_write(value.into(), bits) {
             return false;
         }
     }
@@ -264,7 +283,7 @@ fn try_write(shape: &Abbreviation, code: u32, operands: &[u64], bits: &mut Burst
             let element = Field::new(element);
             bits.vbr(rest.len() as u64, 6);
             for &value in rest {
-                if !element.try_write(value, bits) {
+                if !element.try_write(value.into(), bits) {
                     return false;
                 }
             }
@@ -275,9 +294,9 @@ fn try_write(shape: &Abbreviation, code: u32, operands: &[u64], bits: &mut Burst
 
 /// The kind of array that every unabbreviated record is.
 #[inline(always)]
-fn write_vbr6_array(values: &[u64], bits: &mut Burst<'_>) {
+fn write_vbr6_array(values: &[impl Operand], bits: &mut Burst<'_>) {
     bits.vbr(values.len() as u64, 6);
     for &value in values {
-        bits.vbr6(value);
+        bits.vbr6(value.into());
     }
 }

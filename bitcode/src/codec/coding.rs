@@ -159,7 +159,12 @@ coding!([T: Numbered] Plain as Option<T> {
 });
 
 coding!(Plain as Name {
-    decode(decoder) { decoder.name(decoder.remaining().len() as u64) }
+    decode(decoder) {
+        match decoder.remaining().len() {
+            0 => Ok(std::mem::take(&mut decoder.record.text).into()),
+            length => decoder.name(length as u64),
+        }
+    }
     encode(name, encoder) { encoder.push_bytes(name); }
 });
 

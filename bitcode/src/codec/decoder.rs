@@ -117,6 +117,9 @@ impl<'a> Decoder<'a> {
         let reader = self.source.info.reader(&self.source.bytes, span);
         match span.id {
             codes::block::METADATA => reader.keeping_blobs(|code| code == codes::metadata::STRINGS),
+            codes::block::CONSTANTS => reader.keeping_text(|code| {
+                matches!(code, codes::constant::STRING | codes::constant::C_STRING)
+            }),
             _ => reader,
         }
     }

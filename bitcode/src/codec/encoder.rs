@@ -101,13 +101,6 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    /// Writes a record that is one string.
-    pub fn text_record(&mut self, block: &mut BlockWriter<'_>, code: u32, text: &[u8]) {
-        self.operands.clear();
-        self.push_bytes(text);
-        block.record(code, &self.operands);
-    }
-
     /// Encodes a record that had `unknown` operands after the known ones, and appends them.
     #[inline(always)]
     pub fn followed_by(

@@ -49,7 +49,7 @@ pub(super) fn write_module_metadata(
     }
 
     for list in &metadata.named {
-        encoder.text_record(&mut block, code::NAME, &list.name);
+        block.text_record(code::NAME, &list.name);
         encoder.record(&mut block, code::NAMED_NODE, |encoder| {
             encoder.write::<Rest, _>(&list.nodes)
         })?;

@@ -189,7 +189,7 @@ impl ModuleWriter<'_> {
 
     fn write_header(&mut self, block: &mut BlockWriter<'_>) -> Result<()> {
         let header = self.module.header();
-        let mut text = |code, text: &[u8]| self.encoder.text_record(block, code, text);
+        let mut text = |code, text: &[u8]| block.text_record(code, text);
         for (code, value) in
             [(code::TRIPLE, &header.triple), (code::DATA_LAYOUT, &header.data_layout)]
         {

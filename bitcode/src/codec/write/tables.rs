@@ -34,10 +34,7 @@ pub(super) fn write_types(
         })?;
         let name = std::mem::take(&mut encoder.type_name);
         if !name.is_empty() {
-            block.record(
-                codes::types::STRUCT_NAME,
-                &name.iter().copied().map(u64::from).collect::<Vec<_>>(),
-            );
+            block.text_record(codes::types::STRUCT_NAME, &name);
         }
         block.record(encoder.code, &encoder.operands);
     }
@@ -97,12 +94,15 @@ pub(super) fn write_constants(
                 encoder.write::<Plain, _>(&constant.ty)
             })?;
         }
-        encoder.layout_record(
-            &mut block,
-            block::CONSTANTS,
-            &constant.kind,
-            constants.unknown_operands.get(id),
-        )?;
+        match &constant.kind {
+            // An embedded file is one of these, and would grow eightfold as operands.
+            ConstantKind::String(text) => block.text_record(codes::constant::STRING, text),
+            ConstantKind::CString(text) => block.text_record(codes::constant::C_STRING, text),
+            kind => {
+                let unknown = constants.unknown_operands.get(id);
+                encoder.layout_record(&mut block, block::CONSTANTS, kind, unknown)?;
+            }
+        }
     }
     block.finish();
     Ok(())
