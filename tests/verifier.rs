@@ -230,7 +230,8 @@ fn tbaa_past_the_limit_is_not_blamed_on_llvm() {
     // How each format spells a scalar type, and how its tags end.
     for (scalar, tag_end) in [("!\"t\", PARENT, i64 0", ""), ("PARENT, i64 4, !\"t\"", ", i64 4")] {
         let mut source = format!(
-            "define void @f(ptr %p) {{ store i32 0, ptr %p, !tbaa !{{!{DEPTH}, !{DEPTH}, i64 0{tag_end}}}
+            "define void @f(ptr %p) {{
+               store i32 0, ptr %p, !tbaa !{{!{DEPTH}, !{DEPTH}, i64 0{tag_end}}}
                ret void }}
              !0 = !{{!\"root\"}}\n"
         );
