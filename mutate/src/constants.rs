@@ -1,9 +1,8 @@
 //! Constants at the edges of their types, where compilers go wrong.
 
+use bitsmith_bitcode::Release;
 use bitsmith_bitcode::ir::*;
 use fastrand::Rng;
-
-use crate::release::Release;
 
 /// Whether any instruction may be given a value of this type: a number, a pointer, or a vector.
 pub(crate) fn is_plain(types: &Types, ty: TypeId) -> bool {

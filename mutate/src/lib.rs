@@ -6,7 +6,6 @@ mod invalid;
 mod mutator;
 mod operands;
 mod reduce;
-mod release;
 mod site;
 mod specimen;
 mod strategies;

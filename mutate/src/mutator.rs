@@ -1,12 +1,11 @@
 //! Stacking random strategies into a mutant, and checking each step.
 
 use bitsmith_bitcode::verify::FunctionVerifier;
-use bitsmith_bitcode::{Bitcode, Bytes, Module};
+use bitsmith_bitcode::{Bitcode, Bytes, Module, Release};
 use fastrand::Rng;
 
 use crate::error::{Miss, Outcome, applies_if};
 use crate::operands::is_malleable;
-use crate::release::Release;
 use crate::site::{Choose, Subject};
 use crate::strategies::{Action, VALID};
 use crate::{Error, Result, Specimen, Strategy, invalid};

@@ -2,13 +2,12 @@
 
 use bitsmith_bitcode::analysis::Dominators;
 use bitsmith_bitcode::ir::*;
-use bitsmith_bitcode::{FunctionEditor, Module};
+use bitsmith_bitcode::{FunctionEditor, Module, Release};
 use fastrand::Rng;
 
 use crate::constants::{self, is_plain};
 use crate::error::{Miss, Outcome, applies_if};
 use crate::operands::{arguments, free_operands};
-use crate::release::Release;
 
 /// Random choices that can come up empty.
 pub(crate) trait Choose {

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{FIRST_LOCAL, Id};
 
 /// At most one value for each id.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct SideTable<I, T> {
     values: Vec<Option<T>>,
     ids: PhantomData<I>,
@@ -14,6 +14,16 @@ pub struct SideTable<I, T> {
 impl<I, T> Default for SideTable<I, T> {
     fn default() -> Self {
         Self { values: Vec::new(), ids: PhantomData }
+    }
+}
+
+/// Tables are equal if their values are, however far each has grown.
+impl<I, T: PartialEq> PartialEq for SideTable<I, T> {
+    fn eq(&self, other: &Self) -> bool {
+        (0..self.values.len().max(other.values.len())).all(|slot| {
+            let [left, right] = [self, other].map(|table| table.values.get(slot)?.as_ref());
+            left == right
+        })
     }
 }
 
@@ -208,4 +218,13 @@ impl<I: Id, T: Copy> ListTable<I, T> {
         self.runs.clear();
         self.pool.clear();
     }
+}
+
+#[test]
+fn a_removed_value_leaves_no_trace() {
+    let (mut table, id) = (SideTable::default(), crate::ir::GlobalId::from_index(3));
+    table.insert(id, 'x');
+    assert_ne!(table, SideTable::default());
+    table.remove(id);
+    assert_eq!(table, SideTable::default());
 }

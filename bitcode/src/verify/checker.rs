@@ -76,9 +76,9 @@ pub(super) use {advise, fail, require};
 /// The major version of LLVM that wrote a module. If the producer does not say, it is neither
 /// before nor from any version, so that only the rules that all of them share apply.
 #[derive(Clone, Copy)]
-pub(super) struct Release(Option<u32>);
+pub(super) struct StatedRelease(Option<u32>);
 
-impl Release {
+impl StatedRelease {
     pub fn of(module: &Module) -> Self {
         Self(module.producer().and_then(|producer| producer.llvm_major()))
     }
@@ -107,14 +107,14 @@ pub(super) struct Memory {
 /// Checks the tables of a module, or with a view within a body, that body.
 pub(super) struct Checker<'a> {
     view: View<'a>,
-    pub release: Release,
+    pub release: StatedRelease,
     pub memory: &'a Memory,
     printer: Printer<'a>,
     findings: RefCell<Vec<Finding>>,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(view: View<'a>, release: Release, memory: &'a Memory) -> Self {
+    pub fn new(view: View<'a>, release: StatedRelease, memory: &'a Memory) -> Self {
         Self { view, release, memory, printer: Printer::new(view), findings: RefCell::default() }
     }
 

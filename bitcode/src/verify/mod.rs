@@ -23,7 +23,7 @@ mod named_metadata;
 mod operations;
 mod types;
 
-use checker::{Checker, Memory, Release};
+use checker::{Checker, Memory, StatedRelease};
 pub use finding::{Finding, InstructionPlace, Named, Severity, Topic};
 
 use crate::analysis::Dominators;
@@ -45,7 +45,7 @@ impl Module {
             ));
         }
         let view = self.view()?;
-        let (release, is_as_read) = (Release::of(self), !self.is_edited());
+        let (release, is_as_read) = (StatedRelease::of(self), !self.is_edited());
         let memory = Memory::default();
         let checker = Checker::new(view, release, &memory);
         checker.check_module_ids(is_as_read);
@@ -81,7 +81,7 @@ impl Module {
     /// Like [`Self::verify`], but for everything other than the bodies.
     pub fn verify_tables(&self) -> Result<Vec<Finding>> {
         let memory = Memory::default();
-        let checker = Checker::new(self.view()?, Release::of(self), &memory);
+        let checker = Checker::new(self.view()?, StatedRelease::of(self), &memory);
         checker.check_module_ids(!self.is_edited());
         Ok(if checker.has_findings() { checker.into_findings() } else { checker.check_tables() })
     }
@@ -120,11 +120,16 @@ impl FunctionVerifier {
     /// # Panics
     /// It may if the module's own globals, constants or metadata hold ids that name nothing.
     pub fn verify(&mut self, function: FunctionView<'_>) -> Vec<Finding> {
-        self.check(function, Release::of(function.module), false).findings
+        self.check(function, StatedRelease::of(function.module), false).findings
     }
 
     /// `is_as_read` spares the checks that the reader has made.
-    fn check(&mut self, function: FunctionView<'_>, release: Release, is_as_read: bool) -> Outcome {
+    fn check(
+        &mut self,
+        function: FunctionView<'_>,
+        release: StatedRelease,
+        is_as_read: bool,
+    ) -> Outcome {
         let checker = Checker::new(*function, release, &self.memory);
         body::check(checker, function, &mut self.dominators, is_as_read)
     }

@@ -110,3 +110,12 @@ fn an_instruction() {
     assert_survives_a_rename(&file);
     assert_refuses_renumbering(file, "111");
 }
+
+/// The writer may choose another code for an address, in which a stray operand means something.
+#[test]
+fn half_an_index_of_a_constant_address_is_damage() {
+    let mut tree = Tree::of(&open("constants-22"));
+    let constants = tree.at(&[block::MODULE, block::CONSTANTS]);
+    constants.record(codes::constant::GEP).unwrap().operands.push(0);
+    assert_eq!(first(&tree.to_file()).constants().unwrap_err().kind(), ErrorKind::Malformed);
+}

@@ -1,11 +1,11 @@
 //! Toggling the attributes that make promises or steer the optimiser.
 
+use bitsmith_bitcode::Release;
 use bitsmith_bitcode::ir::{AttributeKind as Kind, *};
 
 use crate::constants::is_integer;
 use crate::error::{Miss, Outcome, applies_if};
 use crate::operands::is_ordinary;
-use crate::release::Release;
 use crate::site::{Choose, Subject};
 
 /// Kinds, each with the first release that has it.

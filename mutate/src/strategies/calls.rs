@@ -1,11 +1,11 @@
 //! Changing calls, and adding them.
 
+use bitsmith_bitcode::Release;
 use bitsmith_bitcode::ir::*;
 
 use crate::constants::is_plain;
 use crate::error::{Miss, Outcome, applies_if};
 use crate::operands::{is_malleable, is_ordinary};
-use crate::release::Release;
 use crate::site::{Choose, Site, Subject};
 
 /// An intrinsic whose operands and result all have the one type that ends its name.

@@ -1,11 +1,11 @@
 //! Changing how globals link and what they hold, and adding functions.
 
+use bitsmith_bitcode::Release;
 use bitsmith_bitcode::ir::*;
 
 use super::memory::alignment;
 use crate::constants::{self, is_number};
 use crate::error::{Miss, Outcome, applies_if};
-use crate::release::Release;
 use crate::site::{Choose, Subject};
 
 /// A copy of a named variable or function that passes a test.

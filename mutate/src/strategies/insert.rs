@@ -2,12 +2,12 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
+use bitsmith_bitcode::Release;
 use bitsmith_bitcode::ir::*;
 
 use super::operations::{binary_op, predicate};
 use crate::constants::is_number;
 use crate::error::Outcome;
-use crate::release::Release;
 use crate::site::{Choose, Gap, Site};
 
 /// A number or a vector of numbers to start from: one at hand, or else a constant.

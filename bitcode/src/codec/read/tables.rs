@@ -11,9 +11,8 @@ use crate::codec::layout::Layout;
 use crate::collections::{Arena, Id, ListTable};
 use crate::error::ensure;
 use crate::ir::*;
-use crate::{Error, Result, codes, limits};
+use crate::{Error, Release, Result, codes, limits};
 
-const FIRST_WITH_OPAQUE_POINTERS: u32 = 15;
 const MAX_INTEGER_BITS: u32 = 1 << 24;
 
 pub(crate) fn read_types(source: &Source, globals: &Arena<GlobalId, Global>) -> Result<Types> {
@@ -48,9 +47,9 @@ pub(crate) fn read_types(source: &Source, globals: &Arena<GlobalId, Global>) -> 
         });
         ensure!(is_fitting, "`{}` has no valid type", global.name);
     }
-    let is_old = source
-        .llvm_major()
-        .map_or(!source.has_string_table(), |major| major < FIRST_WITH_OPAQUE_POINTERS);
+    let is_old = source.llvm_major().map_or(!source.has_string_table(), |major| {
+        Release(major) < Release::OPAQUE_POINTERS_BY_DEFAULT
+    });
     let mut types = Types::new(read, is_old);
     types.unknown_operands = unknown_operands;
     Ok(types)

@@ -125,6 +125,7 @@ coding!(Plain as ConstantGep {
         };
         let base = decoder.read::<TypeThen, _>()?;
         let indices = decoder.read::<Rest<TypeThen, 2>, _>()?;
+        ensure!(decoder.remaining().is_empty(), "the type of an index without its value");
         Ok(ConstantGep { source_type, flags, in_range, base, indices })
     }
     encode(gep, encoder) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::{Mangler, Triple};
-use bitsmith_bitcode::{Module, Name};
+use bitsmith_bitcode::{Module, Name, Release};
 use foldhash::{HashMap, HashSet};
 
 use crate::symbols::rename_globals;
@@ -42,8 +42,6 @@ const COMPANIONS: [(&[u8], &[u8]); 5] = [
     (b"__clang_ocl_kern_imp_", b""),
 ];
 const ANNOTATIONS: &str = "nvvm.annotations";
-/// Up to this release, `"kernel", 0` in an annotation overrides the calling convention.
-const LAST_WITH_OVERRIDES: u32 = 19;
 
 /// Renames each kernel that a module defines to `NAME_TAG`.
 #[derive(Debug, Clone, Default)]
@@ -154,10 +152,8 @@ fn annotations(module: &Module) -> Result<HashMap<GlobalId, bool>> {
 /// The kernels that a module defines.
 fn find_kernels(module: &Module) -> Result<Vec<GlobalId>> {
     let annotated = annotations(module)?;
-    let can_override = module
-        .producer()
-        .and_then(|producer| producer.llvm_major())
-        .is_some_and(|major| major <= LAST_WITH_OVERRIDES);
+    let can_override = Release::stated_by(module)
+        .is_some_and(|release| release < Release::FINAL_KERNEL_CONVENTION);
     let is_nvptx = Triple(&module.header().triple).is_nvptx();
     let is_kernel = |&id: &GlobalId| {
         let global = &module.globals()[id];

@@ -1,26 +1,38 @@
-//! What a release of LLVM knows. A mutant must not use what came later.
+//! What a release of LLVM knows. An edit must not use what came later.
 
-use bitsmith_bitcode::Module;
-use bitsmith_bitcode::ir::*;
+use crate::Module;
+use crate::ir::*;
 
-/// The major version of LLVM that wrote a module.
+/// A major version of LLVM. Each constant is the first that has something.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Release(pub u32);
+pub struct Release(pub u32);
 
 impl Release {
     /// 3.8, the oldest whose bitcode can be edited.
     pub const OLDEST: Self = Self(3);
+    /// `local_unnamed_addr`, which came midway through the 3 series.
     pub const LOCAL_UNNAMED_ADDRESS: Self = Self(4);
     const SEPARATE_MATH_FLAGS: Self = Self(6);
+    /// `fneg`
     pub const FLOAT_NEGATION: Self = Self(8);
+    /// `freeze`
     pub const FREEZE: Self = Self(10);
+    /// `poison`
     pub const POISON: Self = Self(12);
     const OPAQUE_POINTERS: Self = Self(14);
+    pub(crate) const OPAQUE_POINTERS_BY_DEFAULT: Self = Self(15);
+    /// A PTX kernel's calling convention is not overridden by `"kernel", 0` in an annotation.
+    pub const FINAL_KERNEL_CONVENTION: Self = Self(20);
 
+    /// The release that wrote a module, if its producer says.
+    pub fn stated_by(module: &Module) -> Option<Self> {
+        module.source.llvm_major().map(Self)
+    }
+
+    /// The release that wrote a module.
     /// For a producer that states no release, this is the oldest that it can be.
     pub fn of(module: &Module) -> Self {
-        let stated = module.producer().and_then(|producer| producer.llvm_major());
-        stated.map(Self).unwrap_or_else(|| match module.types() {
+        Self::stated_by(module).unwrap_or_else(|| match module.types() {
             Ok(types) if !types.has_typed_pointers() => Self::OPAQUE_POINTERS,
             _ => Self::OLDEST,
         })
