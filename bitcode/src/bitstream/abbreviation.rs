@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::field::Field;
 use super::{BitReader, BitWriter};
 use crate::error::ensure;
@@ -135,7 +137,7 @@ impl Abbreviation {
     pub(super) fn read_definition(bits: &mut BitReader<'_>) -> Result<Self> {
         let count = bits.vbr(5) as usize;
         limits::ABBREVIATION_OPERANDS.check(count)?;
-        let parts = (0..count).map(|_| Part::read(bits)).collect::<Result<Vec<_>>>()?;
+        let parts = (0..count).map(|_| Part::read(bits)).collect::<Result<SmallVec<[_; 24]>>>()?;
         let (head, tail) = match &parts[..] {
             [head @ .., Part::Array, Part::Scalar(element)] => {
                 ensure!(Field::new(*element).width > 0, "an array of operands that take no bits");
@@ -144,13 +146,14 @@ impl Abbreviation {
             [head @ .., Part::Blob] => (head, Tail::Blob),
             head => (head, Tail::None),
         };
-        let mut fields = head.iter().map(|part| match part {
-            Part::Scalar(scalar) => Ok(Field::new(*scalar)),
+        let scalars = head.iter().map(|part| match part {
+            Part::Scalar(scalar) => Ok(*scalar),
             _ => Err(Error::malformed("an array or blob before the end of an abbreviation")),
         });
-        let code =
-            fields.next().ok_or_else(|| Error::malformed("an abbreviation without a code"))?;
-        Ok(Self { code: code?, operands: fields.collect::<Result<_>>()?, tail })
+        match &scalars.collect::<Result<SmallVec<[_; 24]>>>()?[..] {
+            [code, operands @ ..] => Ok(Self::with_code(*code, operands, tail)),
+            [] => Err(Error::malformed("an abbreviation without a code")),
+        }
     }
 
     pub(super) fn write_definition(&self, bits: &mut BitWriter) {

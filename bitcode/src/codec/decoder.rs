@@ -74,7 +74,10 @@ impl<'a> Decoder<'a> {
     pub fn new(source: &'a Source, counts: Counts, types: Option<&'a Types>) -> Self {
         Self {
             source,
-            record: Record::default(),
+            record: Record {
+                operands: Vec::with_capacity(super::TYPICAL_OPERANDS),
+                ..Record::default()
+            },
             cursor: 0,
             counts,
             types,

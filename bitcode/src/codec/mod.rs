@@ -13,3 +13,6 @@ pub(crate) mod write;
 
 pub(crate) use decoder::{Counts, Decoder};
 pub(crate) use encoder::Encoder;
+
+/// Room for most records, so that a buffer of operands seldom has to grow.
+const TYPICAL_OPERANDS: usize = 120;

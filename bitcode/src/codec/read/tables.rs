@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::Source;
 use crate::bitstream::{Record, Span};
 use crate::codec::Decoder;
-use crate::codec::coding::{Plain, Rest, unknown};
+use crate::codec::coding::{Plain, unknown};
 use crate::codec::decoder::Counts;
 use crate::codec::layout::Layout;
 use crate::collections::{Arena, Id, ListTable};
@@ -97,7 +97,7 @@ pub(crate) fn read_attributes(
     let mut decoder =
         Decoder::new(source, Counts { types: read_type_count(source)?, ..Counts::default() }, None);
     let mut attributes = Attributes::default();
-    let mut groups = HashMap::default();
+    let (mut groups, mut members) = (HashMap::default(), Vec::new());
     for span in
         [&source.blocks.attribute_groups, &source.blocks.attribute_lists].into_iter().flatten()
     {
@@ -105,16 +105,16 @@ pub(crate) fn read_attributes(
             match (span.id, decoder.code()) {
                 (codes::block::ATTRIBUTE_GROUPS, codes::attribute_group::GROUP) => {
                     let (number, slot) = (decoder.operand()?, decoder.read::<Plain, _>()?);
-                    let mut group = AttributeGroup { slot, attributes: Vec::new() };
                     while !decoder.remaining().is_empty() {
-                        group.attributes.push(decoder.read::<Plain, _>()?);
+                        members.push(decoder.read::<Plain, _>()?);
                     }
+                    let group = AttributeGroup { slot, attributes: members.drain(..).collect() };
                     groups.insert(number, attributes.groups.push(group));
                 }
                 (codes::block::ATTRIBUTE_LISTS, codes::attribute_list::LIST) => {
-                    let numbers = decoder.read::<Rest, Vec<u64>>()?;
+                    let numbers = decoder.remaining().iter();
                     let list: Option<_> =
-                        numbers.iter().map(|number| groups.get(number).copied()).collect();
+                        numbers.map(|number| groups.get(number).copied()).collect();
                     attributes.lists.push(
                         list.ok_or_else(|| Error::malformed("an undefined attribute group"))?,
                     );

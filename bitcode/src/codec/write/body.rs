@@ -6,9 +6,9 @@ use super::metadata::write_local_metadata;
 use super::tables::write_constants;
 use super::{LocalNumbers, Numbering, Styles};
 use crate::bitstream::{BitWriter, BlockWriter, Pieces, Span};
-use crate::codec::Encoder;
 use crate::codec::coding::{Plain, write_each};
 use crate::codec::records::instructions::encode_location;
+use crate::codec::{Encoder, TYPICAL_OPERANDS};
 use crate::codes::{self, block, function as code};
 use crate::ir::*;
 use crate::module::{BodyEdit, BodySlot, Facts, Loader};
@@ -92,7 +92,12 @@ struct BodyWriter<'a> {
 
 impl<'a> BodyWriter<'a> {
     fn new(numbering: &'a Numbering, styles: &'a Styles) -> Self {
-        Self { numbering, styles, operands: Vec::new(), locals: LocalNumbers::default() }
+        Self {
+            numbering,
+            styles,
+            operands: Vec::with_capacity(TYPICAL_OPERANDS),
+            locals: LocalNumbers::default(),
+        }
     }
 
     fn write(

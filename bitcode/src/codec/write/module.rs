@@ -8,16 +8,19 @@ use super::summary::write_summary;
 use super::tables::{write_attributes, write_constants, write_names, write_types};
 use super::{Numbering, StringTable, Styles, styles};
 use crate::bitstream::{BitWriter, BlockWriter, Pieces, Span, TOP_LEVEL_WIDTH};
-use crate::codec::Encoder;
 use crate::codec::coding::{Halves, Plain};
 use crate::codec::encoder::cannot_renumber;
 use crate::codec::read::Source;
 use crate::codec::records::globals::{encode_comdat, encode_global};
+use crate::codec::{Encoder, TYPICAL_OPERANDS};
 use crate::codes::{self, block, module as code};
 use crate::collections::SideTable;
 use crate::ir::*;
 use crate::module::{BodyEdit, SummaryPlan};
 use crate::{Error, Module, Result, parallel};
+
+/// Enough for all of a small module. A large one is mostly written in pieces.
+const FIRST_BUFFER: usize = 32 << 10;
 
 /// Writes a module's identification and its block. Its names are added to `strings`.
 pub(crate) fn write_module(
@@ -43,6 +46,7 @@ pub(crate) fn write_module(
     let view = if numbering.renumbered { Some(module.view()?) } else { view };
 
     let mut encoder = Encoder::new(&numbering, view);
+    encoder.operands.reserve(TYPICAL_OPERANDS);
     encoder.renumbered |= !strings.extends(&source.strings);
     encoder.strings = std::mem::take(strings);
     let mut writer =
@@ -70,7 +74,7 @@ impl ModuleWriter<'_> {
         let (module, source) = (self.module, self.source);
         let (numbering, view, afresh) = (self.encoder.numbering, self.encoder.view, self.afresh);
         let is_parallel = afresh && source.module.contents.len() > parallel::LEAST_BATCH;
-        let mut bits = BitWriter::default();
+        let mut bits = BitWriter::with_capacity(source.module.contents.len().min(FIRST_BUFFER));
         if let Some(identification) = &source.identification {
             bits.copy_block(TOP_LEVEL_WIDTH, &source.bytes, identification);
         }

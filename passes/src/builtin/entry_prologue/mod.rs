@@ -7,6 +7,7 @@ use bitsmith_bitcode::collections::SideTable;
 use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::Mangler;
 use bitsmith_bitcode::{Bitcode, BodyEdit, BodyEdits, Module, Name};
+use foldhash::HashSet;
 
 use self::plan::{Argument, Plan};
 use self::survey::{Survey, resolvers};
@@ -190,12 +191,14 @@ impl EntryPrologue {
     /// The functions that the options select, with their symbols.
     fn choose(&self, module: &Module) -> Result<SideTable<GlobalId, Name>> {
         let (mangler, attributes) = (Mangler::new(module), module.view()?.attributes);
+        let is_naked = |&list: &_| attributes.has(Some(list), Slot::Function, AttributeKind::NAKED);
+        let naked_lists: HashSet<_> = attributes.ids().filter(is_naked).collect();
         let mut chosen = SideTable::default();
         for function in module.defined_functions() {
             let symbol = mangler.symbol(function)?;
             let global = &module.globals()[function];
             // A call would clobber the registers in which a naked function finds its arguments.
-            let is_naked = attributes.has(global.attributes, Slot::Function, AttributeKind::NAKED);
+            let is_naked = global.attributes.is_some_and(|list| naked_lists.contains(&list));
             // A body that is only for inlining may have no symbol anywhere to link with.
             let lacks_address = global.linkage == Linkage::AvailableExternally
                 && self.arguments.contains(&HookArgument::Address);
