@@ -108,7 +108,7 @@ pub(crate) fn read_attributes(
                     while !decoder.remaining().is_empty() {
                         members.push(decoder.read::<Plain, _>()?);
                     }
-                    let group = AttributeGroup { slot, attributes: members.drain(..).collect() };
+                    let group = AttributeGroup { slot, attributes: members.split_off(0) };
                     groups.insert(number, attributes.groups.push(group));
                 }
                 (codes::block::ATTRIBUTE_LISTS, codes::attribute_list::LIST) => {
