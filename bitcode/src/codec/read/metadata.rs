@@ -43,6 +43,9 @@ pub(crate) fn read_module_metadata(source: &Source, counts: Counts) -> Result<Mo
     // In order, so that each list grows only while it is the last in its pool.
     attachments.sort_by_key(|(global, _)| *global);
     attachments.into_iter().for_each(|(global, list)| metadata.attachments.extend(global, list));
+    // Only leading strings are packed again, so a record of others says nothing of the form.
+    let first = metadata.items.values().next();
+    metadata.form.packed_strings &= matches!(first, Some(Metadata::String(_)));
     metadata.form.packed_strings |= source.has_string_table();
     metadata.items.mark_as_read();
     limits::IDS.check(metadata.items.len())?;

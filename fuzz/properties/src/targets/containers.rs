@@ -42,7 +42,9 @@ pub fn check(input: &[u8]) -> Outcome {
 /// Gives each export a prefix, along with some edits that must leave the exports alone.
 fn check_edit(leaf: &mut Leaf, rng: &mut Rng) -> Outcome {
     let before = exports(leaf)?;
-    let does_goblin_agree = exports_by_goblin(leaf.bytes()).as_ref() == Some(&before);
+    // Any misread symbol comes out nameless, so agreeing on such a one would be chance.
+    let does_goblin_agree =
+        !before.contains(&[][..]) && exports_by_goblin(leaf.bytes()).as_ref() == Some(&before);
     leaf.object()?.comdats()?;
     let binding = rng.bool().then_some(Binding::Weak);
     let prefix = |symbol: &Symbol| match symbol.is_exported() {
