@@ -119,3 +119,16 @@ fn half_an_index_of_a_constant_address_is_damage() {
     constants.record(codes::constant::GEP).unwrap().operands.push(0);
     assert_eq!(first(&tree.to_file()).constants().unwrap_err().kind(), ErrorKind::Malformed);
 }
+
+#[test]
+fn strings_behind_a_node_survive_in_a_module_without_a_string_table() {
+    let record = |code, operands: &[u64]| Item::Record(Record::new(code, operands));
+    let nest = |id, items| Item::Block(Block { id, items });
+    let mut strings = Record::new(codes::metadata::STRINGS, &[1, 4]);
+    strings.blob = Some(vec![1, 0, 0, 0, b'x']);
+    let metadata = vec![record(codes::metadata::NODE, &[]), Item::Record(strings)];
+    let module = vec![record(codes::module::VERSION, &[1]), nest(block::METADATA, metadata)];
+    let blocks = vec![nest(block::IDENTIFICATION, Vec::new()), nest(block::MODULE, module)];
+    let file = Tree::new(blocks).to_file();
+    assert_eq!(first(&file).metadata().unwrap(), first(&reencoded(&file)).metadata().unwrap());
+}
