@@ -79,6 +79,7 @@ enum Part {
 }
 
 impl Part {
+    #[inline(always)]
     fn read(bits: &mut BitReader<'_>) -> Result<Self> {
         if bits.fixed(1) == 1 {
             return Ok(Self::Scalar(Scalar::Literal(bits.vbr(8))));
@@ -137,20 +138,22 @@ impl Abbreviation {
     pub(super) fn read_definition(bits: &mut BitReader<'_>) -> Result<Self> {
         let count = bits.vbr(5) as usize;
         limits::ABBREVIATION_OPERANDS.check(count)?;
-        let parts = (0..count).map(|_| Part::read(bits)).collect::<Result<SmallVec<[_; 24]>>>()?;
-        let (head, tail) = match &parts[..] {
-            [head @ .., Part::Array, Part::Scalar(element)] => {
-                ensure!(Field::new(*element).width > 0, "an array of operands that take no bits");
-                (head, Tail::Array(*element))
+        let (mut scalars, mut tail) = (SmallVec::<[_; 24]>::new(), Tail::None);
+        let mut parts = (0..count).rev().map(|left| Ok::<_, Error>((Part::read(bits)?, left)));
+        while let Some(part) = parts.next() {
+            match part? {
+                (Part::Scalar(scalar), _) => scalars.push(scalar),
+                (Part::Blob, 0) => tail = Tail::Blob,
+                (Part::Array, 1) if let Some((Part::Scalar(element), _)) = parts.next().transpose()? => {
+                    ensure!(Field::new(element).width > 0, "an array of operands that take no bits");
+                    tail = Tail::Array(element);
+                }
+                _ => {
+                    return Err(Error::malformed("an array or blob before the end of an abbreviation"));
+                }
             }
-            [head @ .., Part::Blob] => (head, Tail::Blob),
-            head => (head, Tail::None),
-        };
-        let scalars = head.iter().map(|part| match part {
-            Part::Scalar(scalar) => Ok(*scalar),
-            _ => Err(Error::malformed("an array or blob before the end of an abbreviation")),
-        });
-        match &scalars.collect::<Result<SmallVec<[_; 24]>>>()?[..] {
+        }
+        match &scalars[..] {
             [code, operands @ ..] => Ok(Self::with_code(*code, operands, tail)),
             [] => Err(Error::malformed("an abbreviation without a code")),
         }

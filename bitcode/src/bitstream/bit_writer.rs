@@ -1,8 +1,10 @@
 //! Fixed and variable-width integers into bytes.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 
-use super::Pieces;
+use super::{BitReader, Pieces};
 
 /// Collects bits. Long runs of existing bytes are referred to, not copied.
 #[derive(Default)]
@@ -157,6 +159,14 @@ impl BitWriter {
             }
         }
         self.pad_bytes();
+    }
+
+    /// Copies the bits in `range` of `source`. They and this writer must be at the start of a word.
+    pub(crate) fn copy_bits(&mut self, source: &Bytes, range: Range<usize>) {
+        debug_assert!(self.position().is_multiple_of(32) && range.start.is_multiple_of(32));
+        let rest = range.end % 32;
+        self.aligned_pieces([source.slice(range.start / 8..(range.end - rest) / 8)]);
+        self.fixed(BitReader::new(source, range.end - rest).fixed(rest as u32), rest as u32);
     }
 
     fn pad_bytes(&mut self) {

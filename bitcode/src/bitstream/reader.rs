@@ -7,6 +7,9 @@ use super::{Abbreviation, BitReader, Scalar, TOP_LEVEL_WIDTH, Tail, builtin};
 use crate::error::ensure;
 use crate::{Error, Result};
 
+/// A block that defines abbreviations seldom defines more.
+const TYPICAL_DEFINITIONS: usize = 12;
+
 /// Where a block lies. Its contents start and end on word boundaries, so they can move as bytes.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Span {
@@ -201,6 +204,9 @@ impl<'a> Reader<'a> {
                 Some(Entry::Block(span))
             }
             _ => {
+                if self.defined.is_empty() {
+                    self.defined.reserve(TYPICAL_DEFINITIONS);
+                }
                 self.defined.push(Abbreviation::read_definition(&mut self.bits)?);
                 ensure!(
                     self.bits.position < self.end,

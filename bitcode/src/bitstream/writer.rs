@@ -23,15 +23,8 @@ pub struct BlockStyle {
     width: u32,
     abbreviations: Vec<Abbreviation>,
     inherited: usize,
-    /// For each code, the abbreviations that can have it, the most compact first.
-    candidates: Vec<Vec<Candidate>>,
-}
-
-#[derive(Debug, Clone)]
-struct Candidate {
-    /// Its place among the style's abbreviations.
-    index: usize,
-    abbreviation: Abbreviation,
+    /// For each code, the indexes of the abbreviations that can have it, the most compact first.
+    candidates: Vec<SmallVec<[u32; 4]>>,
 }
 
 impl BlockStyle {
@@ -42,7 +35,7 @@ impl BlockStyle {
         own: impl IntoIterator<Item = Abbreviation>,
     ) -> Self {
         let abbreviations: Vec<_> = inherited.iter().cloned().chain(own).collect();
-        let mut by_size: Vec<_> = abbreviations.iter().enumerate().collect();
+        let mut by_size: SmallVec<[_; 16]> = (0..).zip(&abbreviations).collect();
         by_size.sort_by_key(|(_, abbreviation)| match abbreviation.tail {
             Tail::Array(element) => Field::new(element).width,
             Tail::None | Tail::Blob => 0,
@@ -56,11 +49,10 @@ impl BlockStyle {
             };
             for code in (codes.start..codes.end.min(ABBREVIATED_CODES)).map(|code| code as usize) {
                 if code >= candidates.len() {
-                    candidates.resize_with(code + 1, Vec::new);
+                    candidates.resize_with(code + 1, SmallVec::new);
                 }
                 if candidates[code].len() < CANDIDATES {
-                    candidates[code].reserve_exact(1);
-                    candidates[code].push(Candidate { index, abbreviation: abbreviation.clone() });
+                    candidates[code].push(index);
                 }
             }
         }
@@ -85,8 +77,9 @@ impl BlockStyle {
     }
 
     #[inline(always)]
-    fn candidates(&self, code: u32) -> &[Candidate] {
-        self.candidates.get(code as usize).map_or(&[], Vec::as_slice)
+    fn candidates(&self, code: u32) -> impl Iterator<Item = (usize, &Abbreviation)> {
+        let indexes = self.candidates.get(code as usize).map_or(&[][..], SmallVec::as_slice);
+        indexes.iter().map(|&index| (index as usize, &self.abbreviations[index as usize]))
     }
 }
 
@@ -169,8 +162,9 @@ impl BlockWriter<'_> {
 
     #[inline(always)]
     fn record_of(&mut self, code: u32, operands: &[impl Operand]) {
-        for candidate in self.style.candidates(code) {
-            if candidate.abbreviation.tail != Tail::Blob && self.try_in(candidate, code, operands) {
+        let style = self.style;
+        for (index, abbreviation) in style.candidates(code) {
+            if abbreviation.tail != Tail::Blob && self.try_in(index, abbreviation, code, operands) {
                 return;
             }
         }
@@ -193,8 +187,8 @@ impl BlockWriter<'_> {
     /// If the style has no abbreviation for it, since blobs cannot be written without one.
     pub fn blob_record(&mut self, code: u32, operands: &[u64], blob: super::Pieces) {
         let style = self.style;
-        let is_written = style.candidates(code).iter().any(|candidate| {
-            candidate.abbreviation.tail == Tail::Blob && self.try_in(candidate, code, operands)
+        let is_written = style.candidates(code).any(|(index, abbreviation)| {
+            abbreviation.tail == Tail::Blob && self.try_in(index, abbreviation, code, operands)
         });
         assert!(is_written, "the style has an abbreviation for each blob");
         self.bits.vbr(blob.len() as u64, 6);
@@ -211,8 +205,8 @@ impl BlockWriter<'_> {
 
     /// Writes a record, up to any blob, if that abbreviation holds it.
     #[inline(never)]
-    fn try_in(&mut self, candidate: &Candidate, code: u32, operands: &[impl Operand]) -> bool {
-        let (&Candidate { index, ref abbreviation }, width) = (candidate, self.style.width);
+    fn try_in(&mut self, index: usize, abbreviation: &Abbreviation, code: u32, operands: &[impl Operand]) -> bool {
+        let width = self.style.width;
         let id = match self.id_of(index) {
             Some(id) => id,
             None if holds(abbreviation, code, operands) => self.define(index),

@@ -170,7 +170,7 @@ impl<'a> Decoder<'a> {
 
     /// Takes that many operands as the bytes of a name.
     pub fn name(&mut self, length: u64) -> Result<Name> {
-        Ok(self.take(length)?.iter().map(|&byte| byte as u8).collect::<Vec<u8>>().into())
+        self.take(length).map(Name::from_operands)
     }
 
     /// Refuses operands that are left over where they could not be written back.

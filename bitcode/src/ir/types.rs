@@ -139,7 +139,7 @@ pub struct Types {
     added_ids: AddedIds,
     typed_pointers: bool,
     /// The results of most instructions, which should cost no look-up.
-    common: [OnceLock<TypeId>; 3],
+    common: [OnceLock<TypeId>; 4],
 }
 
 #[derive(Debug, Default)]
@@ -198,21 +198,34 @@ impl Types {
         if ty.has_identity() { add(&ty) } else { *added_ids.entry(ty).or_insert_with_key(add) }
     }
 
+    /// A search costs far less than the map that [`Self::intern`] builds, which many runs never need.
+    #[inline]
+    fn common(&self, place: usize, make: impl FnOnce() -> Type) -> TypeId {
+        *self.common[place].get_or_init(|| {
+            let ty = make();
+            let known = self.read.iter().position(|known| *known == ty);
+            known.map_or_else(|| self.intern(ty), TypeId::from_index)
+        })
+    }
+
     /// `void`.
     #[inline]
     pub fn void(&self) -> TypeId {
-        *self.common[0].get_or_init(|| self.intern(Type::Void))
+        self.common(0, || Type::Void)
     }
 
     /// `i1`.
     #[inline]
     pub fn bool(&self) -> TypeId {
-        *self.common[1].get_or_init(|| self.integer(1))
+        self.common(1, || Type::Integer { bits: 1 })
     }
 
     /// `iN`.
     pub fn integer(&self, bits: u32) -> TypeId {
-        self.intern(Type::Integer { bits })
+        match bits {
+            32 => self.common(2, || Type::Integer { bits }),
+            _ => self.intern(Type::Integer { bits }),
+        }
     }
 
     /// A pointer of this module's kind. An opaque one forgets its pointee.
@@ -220,9 +233,7 @@ impl Types {
     pub fn pointer_to(&self, pointee: TypeId, address_space: u32) -> TypeId {
         match (self.typed_pointers, address_space) {
             (true, _) => self.intern(Type::TypedPointer { pointee, address_space }),
-            (false, 0) => {
-                *self.common[2].get_or_init(|| self.intern(Type::Pointer { address_space }))
-            }
+            (false, 0) => self.common(3, || Type::Pointer { address_space }),
             (false, _) => self.intern(Type::Pointer { address_space }),
         }
     }

@@ -231,7 +231,7 @@ impl Module {
             .collect::<Result<Vec<_>>>()?;
         if !members.is_empty() {
             let list = self.append_to_list(LIST, pointer, members)?;
-            self.globals[list].section = Some(self.header.sections.intern("llvm.metadata"));
+            self.globals[list].section = Some(self.header_mut().sections.intern("llvm.metadata"));
         }
         Ok(())
     }

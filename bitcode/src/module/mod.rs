@@ -35,12 +35,14 @@ use crate::{DataLayout, Error, Name, Producer, Result, codes, parallel};
 #[derive(Debug, Clone)]
 pub struct Module {
     pub(crate) source: Arc<Source>,
-    data_layout: OnceLock<DataLayout>,
-    header: Header,
+    data_layout: OnceLock<Arc<DataLayout>>,
+    /// Shared with its clones until it is edited.
+    header: Arc<Header>,
+    pub(crate) header_edited: bool,
     comdats: Arena<ComdatId, Comdat>,
     globals: Arena<GlobalId, Global>,
-    /// Whether any of the three above was handed out for editing.
-    symbols_edited: bool,
+    /// Whether the header, a comdat or a global was handed out for editing.
+    pub(crate) symbols_edited: bool,
     /// Whether a constant may have changed under the bodies that use it.
     constants_rewritten: bool,
     pub(crate) types: Lazy<Types>,
@@ -95,6 +97,7 @@ impl Module {
     pub(crate) fn from_parts(
         source: Arc<Source>,
         header: Header,
+        data_layout: DataLayout,
         comdats: Arena<ComdatId, Comdat>,
         globals: Arena<GlobalId, Global>,
         spans: Vec<Span>,
@@ -108,8 +111,9 @@ impl Module {
         }
         Self {
             source,
-            data_layout: OnceLock::new(),
-            header,
+            data_layout: Arc::new(data_layout).into(),
+            header: Arc::new(header),
+            header_edited: false,
             comdats,
             globals,
             symbols_edited: false,
@@ -144,14 +148,14 @@ impl Module {
 
     /// Its target, its assembly and its tables of names.
     pub fn header_mut(&mut self) -> &mut Header {
-        self.symbols_edited = true;
+        (self.symbols_edited, self.header_edited) = (true, true);
         self.data_layout.take();
-        &mut self.header
+        Arc::make_mut(&mut self.header)
     }
 
     /// How its target lays data out.
     pub fn data_layout(&self) -> &DataLayout {
-        self.data_layout.get_or_init(|| DataLayout::parse(&self.header.data_layout))
+        self.data_layout.get_or_init(|| DataLayout::parse(&self.header.data_layout).into())
     }
 
     /// Its variables, functions, aliases and ifuncs.
@@ -299,7 +303,7 @@ impl Module {
     /// Decodes the summary that it was read with.
     pub fn summary(&self) -> Result<Option<Summary>> {
         let summary =
-            self.source.blocks.summary.as_ref().map(|span| read::read_summary(&self.source, span));
+            self.source.blocks.summary.as_ref().map(|span| read::read_summary(&self.source, span, |_| true));
         summary.transpose().map_err(|error| self.source.explain(error))
     }
 
@@ -318,7 +322,7 @@ impl Module {
 
     /// Whether it may differ from what was read.
     pub fn is_edited(&self) -> bool {
-        self.reencodes || self.may_have_new_symbols() || self.edited_bodies().next().is_some()
+        self.reencodes || self.may_have_new_symbols() || self.has_edited_bodies()
     }
 
     fn decode<'a, T>(
@@ -349,6 +353,10 @@ impl Module {
     pub(crate) fn blame(&self, function: GlobalId, error: Error) -> Error {
         self.source
             .explain(error.within(format_args!("function `{}`", self.globals[function].name)))
+    }
+
+    pub(crate) fn has_edited_bodies(&self) -> bool {
+        self.edited_bodies().next().is_some()
     }
 
     pub(crate) fn has_edited_tables(&self) -> bool {

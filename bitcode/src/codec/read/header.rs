@@ -1,9 +1,10 @@
 //! Reading a module's own records, and finding its other blocks.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::run::RecordRun;
 use super::source::{Blocks, Derived, Source};
 use crate::bitstream::{BlockInfo, Entry, Reader, Record, Span};
 use crate::codec::Decoder;
@@ -16,6 +17,10 @@ use crate::error::ensure;
 use crate::ir::*;
 use crate::module::{Assembly, Header};
 use crate::{DataLayout, Error, Module, Name, Producer, Result, limits};
+
+/// For sizing the table of globals ahead, which saves a small module several moves of it.
+const TYPICAL_NAME_BYTES: usize = 16;
+const FIRST_GLOBALS: usize = 256;
 
 /// Reads the module whose block lies at `span`.
 pub(crate) fn read_module(
@@ -45,14 +50,16 @@ pub(crate) fn read_module(
         global_count: 0,
         derived: Derived::default(),
         unknown_records: Vec::new(),
-        styles: OnceLock::new(),
+        records: None,
     };
     let found = Contents::read(&mut source).map_err(|error| source.explain(error))?;
-    source.stack_address_space = DataLayout::parse(&found.header.data_layout).stack_address_space;
+    let data_layout = DataLayout::parse(&found.header.data_layout);
+    source.stack_address_space = data_layout.stack_address_space;
     source.global_count = found.globals.len();
     Ok(Module::from_parts(
         Arc::new(source),
         found.header,
+        data_layout,
         found.comdats,
         found.globals,
         found.bodies,
@@ -64,10 +71,7 @@ fn read_producer(bytes: &[u8], span: &Span) -> Result<Option<Producer>> {
     let mut producer = None;
     while reader.next_record(&mut record)? {
         match (record.code, &record.operands[..]) {
-            (codes::identification::PRODUCER, text) => {
-                producer =
-                    Some(Producer(text.iter().map(|&byte| byte as u8).collect::<Vec<_>>().into()));
-            }
+            (codes::identification::PRODUCER, text) => { producer = Some(Producer(Name::from_operands(text))); }
             (codes::identification::EPOCH, &[epoch @ (1..)]) => {
                 let error = Error::unsupported(format_args!(
                     "bitcode of epoch {epoch}, which is a new format"
@@ -115,26 +119,28 @@ struct Contents {
     info: BlockInfo,
     blocks: Blocks,
     bodies: Vec<Span>,
-    /// Blocks of names, read once BLOCKINFO is known.
-    names: Vec<Span>,
 }
 
 impl Contents {
     fn read(source: &mut Source) -> Result<Self> {
         let mut contents = Self::default();
         let mut decoder = Decoder::new(source, Counts::default(), None);
-        let mut reader = decoder.reader(&source.module);
+        let (mut reader, mut run) = (decoder.reader(&source.module), RecordRun::default());
+        contents.globals.reserve(FIRST_GLOBALS.min(source.strings.len() / TYPICAL_NAME_BYTES));
         loop {
             match reader.next_entry(&mut decoder.record)? {
                 Entry::Record => {
+                    run.record(&source.bytes, &source.module, &reader, &decoder.record);
                     decoder.decode_record(block::MODULE, |decoder| contents.record(decoder))?
                 }
                 Entry::Block(span) => {
+                    run.block(&reader);
                     contents.block(source, &span).map_err(|error| error.at_bit(span.header))?
                 }
                 Entry::End => break,
             }
         }
+        source.records = run.finish();
         source.info = std::mem::take(&mut contents.info);
         source.blocks = std::mem::take(&mut contents.blocks);
         source.unknown_records = std::mem::take(&mut contents.unknown_records);
@@ -197,14 +203,14 @@ impl Contents {
                 if !source.has_string_table() && lists_kinds(source, &self.info, span)? =>
             {
                 self.derived.kinds_in_metadata_block = true;
-                &mut self.names
+                &mut blocks.names
             }
             block::METADATA => &mut blocks.metadata,
             block::USE_LISTS => &mut blocks.use_lists,
             block::VALUE_NAMES
             | block::METADATA_KINDS
             | block::BUNDLE_TAGS
-            | block::SYNC_SCOPES => &mut self.names,
+            | block::SYNC_SCOPES => &mut blocks.names,
             block::TYPES => return set_once(&mut blocks.types, span),
             block::ATTRIBUTE_GROUPS => return set_once(&mut blocks.attribute_groups, span),
             block::ATTRIBUTE_LISTS => return set_once(&mut blocks.attribute_lists, span),
@@ -223,7 +229,7 @@ impl Contents {
         let blocks = &self.blocks;
         let singles =
             [&blocks.types, &blocks.attribute_groups, &blocks.attribute_lists, &blocks.summary];
-        let lists = [&blocks.constants, &blocks.metadata, &self.bodies, &self.names];
+        let lists = [&blocks.constants, &blocks.metadata, &self.bodies, &blocks.names];
         let is_late = singles
             .into_iter()
             .flatten()
@@ -240,7 +246,7 @@ impl Contents {
         let mut decoder = Decoder::new(source, counts, None);
         let header = &mut self.header;
         // With a string table, the block of value names holds only the offsets of the bodies.
-        for span in self
+        for span in source.blocks
             .names
             .iter()
             .filter(|span| span.id != block::VALUE_NAMES || !source.has_string_table())

@@ -64,9 +64,7 @@ pub(crate) fn read_list_names(source: &Source) -> Result<Vec<Name>> {
             != Entry::End
         {
             match record.code {
-                code::NAME => names.push(
-                    record.operands.iter().map(|&byte| byte as u8).collect::<Vec<_>>().into(),
-                ),
+                code::NAME => names.push(Name::from_operands(&record.operands)),
                 code::INDEX_OFFSET => {
                     reader = past_index(&reader, &mut record, |_| false).unwrap_or(reader)
                 }

@@ -1,11 +1,10 @@
 //! What stays known of the file that a module came from.
 
-use std::sync::OnceLock;
+use std::ops::Range;
 
 use bytes::Bytes;
 
 use crate::bitstream::{BlockInfo, Span};
-use crate::codec::write::Styles;
 use crate::ir::UnknownRecord;
 use crate::{Error, Producer, Result};
 
@@ -29,8 +28,8 @@ pub(crate) struct Source {
     /// Which of the records that the writer derives were present.
     pub derived: Derived,
     pub unknown_records: Vec<UnknownRecord>,
-    /// Built by the first write.
-    pub styles: OnceLock<Styles>,
+    /// The bits of the module's own records, if they can be copied: see [`super::run::RecordRun`].
+    pub records: Option<Range<usize>>,
 }
 
 /// Where the module's lazily decoded blocks lie.
@@ -42,6 +41,8 @@ pub(crate) struct Blocks {
     pub attribute_lists: Option<Span>,
     pub constants: Vec<Span>,
     pub metadata: Vec<Span>,
+    /// Those that name values, metadata kinds, bundle tags or synchronisation scopes.
+    pub names: Vec<Span>,
     pub use_lists: Vec<Span>,
     pub summary: Option<Span>,
     pub unknown: Vec<Span>,

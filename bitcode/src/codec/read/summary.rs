@@ -7,10 +7,11 @@ use crate::codec::coding::Plain;
 use crate::codec::decoder::Counts;
 use crate::codec::records::summary::{SummaryRecord, VERSIONS, decode_record};
 use crate::error::ensure;
-use crate::ir::{EntryKind, Summary};
+use crate::ir::{EntryKind, GlobalId, Summary};
 use crate::{Error, Result, codes};
 
-pub(crate) fn read_summary(source: &Source, span: &Span) -> Result<Summary> {
+/// Reads a summary, but of its entries only those of `wanted` globals.
+pub(crate) fn read_summary(source: &Source, span: &Span, wanted: impl Fn(GlobalId) -> bool) -> Result<Summary> {
     let mut decoder =
         Decoder::new(source, Counts { globals: source.global_count, ..Counts::default() }, None);
     let mut summary = Summary { version: 0, entries: Vec::new(), details: Vec::new() };
@@ -28,10 +29,11 @@ pub(crate) fn read_summary(source: &Source, span: &Span) -> Result<Summary> {
         if decoder.code() == codes::summary::VERSION {
             return Ok(());
         }
-        match decode_record(summary.version, decoder)? {
+        match decode_record(summary.version, decoder, &wanted)? {
             SummaryRecord::Guid { number, guid } => _ = decoder.guids.insert(number, guid),
             SummaryRecord::ModuleDetail(detail) => summary.details.push(detail),
             SummaryRecord::FunctionDetail(detail) => function_details.push(detail),
+            SummaryRecord::Unwanted => function_details.clear(),
             SummaryRecord::Entry(mut entry) => {
                 if let EntryKind::Function(function) = &mut entry.kind {
                     function.details = std::mem::take(&mut function_details);

@@ -22,7 +22,8 @@ pub(crate) fn read_types(source: &Source, globals: &Arena<GlobalId, Global>) -> 
         decoder.for_each_record(span, |decoder| {
             match decoder.code() {
                 codes::types::COUNT if decoder.counts.types == 0 => {
-                    decoder.counts.types = decoder.read::<Plain, u32>()? as usize
+                    decoder.counts.types = decoder.read::<Plain, u32>()? as usize;
+                    read.reserve(decoder.counts.types.min(span.contents.len()));
                 }
                 codes::types::STRUCT_NAME => decoder.type_name = decoder.read::<Plain, _>()?,
                 _ => {

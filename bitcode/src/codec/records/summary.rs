@@ -86,6 +86,8 @@ coding!(OffsetFirst as AtOffset {
 /// What a record of a summary block holds.
 pub(in crate::codec) enum SummaryRecord {
     Entry(SummaryEntry),
+    /// An entry that was not asked for.
+    Unwanted,
     /// It qualifies the next function's entry.
     FunctionDetail(SummaryDetail),
     ModuleDetail(SummaryDetail),
@@ -99,6 +101,7 @@ pub(in crate::codec) enum SummaryRecord {
 pub(in crate::codec) fn decode_record(
     version: u32,
     decoder: &mut Decoder<'_>,
+    wanted: impl Fn(GlobalId) -> bool,
 ) -> Result<SummaryRecord> {
     use SummaryRecord::*;
     let plain = |decoder: &mut Decoder<'_>| {
@@ -113,7 +116,10 @@ pub(in crate::codec) fn decode_record(
         | code::FUNCTION_WITH_FREQUENCY
         | code::VARIABLE
         | code::VTABLE
-        | code::ALIAS => Entry(decode_entry(version, decoder)?),
+        | code::ALIAS => match decoder.read::<Plain, _>()? {
+            global if wanted(global) => Entry(decode_entry(version, global, decoder)?),
+            _ => return Ok(Unwanted),
+        },
         code::VALUE_GUID if version >= HAS_SPLIT_GUIDS => {
             Guid { number: decoder.operand()?, guid: decoder.read::<Halves, _>()? }
         }
@@ -179,8 +185,7 @@ pub(in crate::codec) fn encode_detail(
     }
 }
 
-fn decode_entry(version: u32, decoder: &mut Decoder<'_>) -> Result<SummaryEntry> {
-    let global = decoder.read::<Plain, _>()?;
+fn decode_entry(version: u32, global: GlobalId, decoder: &mut Decoder<'_>) -> Result<SummaryEntry> {
     let packed = decoder.operand()?;
     let linkage = packed & LINKAGE_MASK;
     let mut references = Vec::new();

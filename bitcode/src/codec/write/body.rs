@@ -28,12 +28,12 @@ pub(super) struct Batch {
 pub(super) fn write_bodies(
     module: &Module,
     numbering: &Numbering,
+    styles: &Styles,
     view: Option<View<'_>>,
     afresh: bool,
     edit: Option<&BodyEdit>,
 ) -> Result<Vec<Batch>> {
     let source = &*module.source;
-    let styles = Styles::of(source);
     let outer_width = styles.module.width();
     let copied = |slot: &BodySlot| slot.unedited_span().filter(|_| !afresh).cloned();
     let has_same_header =
@@ -65,7 +65,7 @@ pub(super) fn write_bodies(
                         Some(edit) => loader.load_edited(slot, edit)?,
                         None => (loader.load(slot)?, slot.unedited_span().is_none()),
                     };
-                    if is_edited && module.summary_kind().is_some() {
+                    if is_edited && module.keeps_summary() {
                         facts.push((slot.function, Facts::of(function)));
                     }
                     let block = bits.enter_within(outer_width, &styles.function);
@@ -192,7 +192,8 @@ impl<'a> BodyWriter<'a> {
         encoder: &mut Encoder<'_>,
         body: &Body,
     ) -> Result<()> {
-        if body.function_attachments.is_empty() && body.attachments.is_empty() {
+        let (of_function, of_instructions) = (&body.function_attachments, &body.attachments);
+        if of_function.is_empty() && of_instructions.is_empty() {
             return Ok(());
         }
         let mut block = parent.enter(&self.styles.attachments);
@@ -202,12 +203,13 @@ impl<'a> BodyWriter<'a> {
                 write_each::<Plain, _>(attachments, encoder)
             })
         };
-        if !body.function_attachments.is_empty() {
-            write(None, &body.function_attachments)?;
+        if !of_function.is_empty() {
+            write(None, of_function)?;
         }
-        if !body.attachments.is_empty() {
+        // Many bodies have only their subprogram, and are spared the walk.
+        if !of_instructions.is_empty() {
             for (id, index) in body.instructions().zip(0..) {
-                if let attachments @ [_, ..] = body.attachments.get(id) {
+                if let attachments @ [_, ..] = of_instructions.get(id) {
                     write(Some(index), attachments)?;
                 }
             }

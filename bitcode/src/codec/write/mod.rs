@@ -16,4 +16,4 @@ mod tables;
 pub(crate) use module::write_module;
 pub(crate) use numbering::{LocalNumbers, Numbering};
 pub(crate) use strings::StringTable;
-pub(crate) use styles::Styles;
+use styles::Styles;

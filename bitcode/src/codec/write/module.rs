@@ -10,11 +10,11 @@ use super::{Numbering, StringTable, Styles, styles};
 use crate::bitstream::{BitWriter, BlockWriter, Pieces, Span, TOP_LEVEL_WIDTH};
 use crate::codec::coding::{Halves, Plain};
 use crate::codec::encoder::cannot_renumber;
-use crate::codec::read::Source;
+use crate::codec::read::{NAMES_OFFSET_WIDTH, Source};
 use crate::codec::records::globals::{encode_comdat, encode_global};
 use crate::codec::{Encoder, TYPICAL_OPERANDS};
 use crate::codes::{self, block, module as code};
-use crate::collections::SideTable;
+use crate::collections::{Id, SideTable};
 use crate::ir::*;
 use crate::module::{BodyEdit, SummaryPlan};
 use crate::{Error, Module, Result, parallel};
@@ -31,10 +31,8 @@ pub(crate) fn write_module(
 ) -> Result<Pieces> {
     let source = &*module.source;
     source.require_editable()?;
-    let moves_anything = module.reencodes
-        || edit.is_some()
-        || module.is_reshaped()
-        || module.edited_bodies().next().is_some();
+    let has_edited_bodies = edit.is_some() || module.has_edited_bodies();
+    let moves_anything = module.reencodes || module.is_reshaped() || has_edited_bodies;
     let view = (moves_anything || module.constants.is_edited() || module.metadata.is_edited())
         .then(|| module.view())
         .transpose()?;
@@ -49,8 +47,8 @@ pub(crate) fn write_module(
     encoder.operands.reserve(TYPICAL_OPERANDS);
     encoder.renumbered |= !strings.extends(&source.strings);
     encoder.strings = std::mem::take(strings);
-    let mut writer =
-        ModuleWriter { module, source, encoder, afresh: module.reencodes || numbering.renumbered };
+    let (styles, afresh) = (&Styles::new(source), module.reencodes || numbering.renumbered);
+    let mut writer = ModuleWriter { module, source, styles, encoder, afresh, has_edited_bodies };
     let written = writer.write(edit, warnings);
     *strings = writer.encoder.strings;
     written
@@ -59,9 +57,11 @@ pub(crate) fn write_module(
 struct ModuleWriter<'a> {
     module: &'a Module,
     source: &'a Source,
+    styles: &'a Styles,
     encoder: Encoder<'a>,
     /// Whether no block that holds ids may be copied.
     afresh: bool,
+    has_edited_bodies: bool,
 }
 
 /// The word at which something starts, counted from one word before the identification block.
@@ -71,16 +71,15 @@ fn word_offset(block: &mut BlockWriter<'_>) -> u64 {
 
 impl ModuleWriter<'_> {
     fn write(&mut self, edit: Option<&BodyEdit>, warnings: &mut Vec<String>) -> Result<Pieces> {
-        let (module, source) = (self.module, self.source);
-        let (numbering, view, afresh) = (self.encoder.numbering, self.encoder.view, self.afresh);
+        let Self { module, source, styles, afresh, has_edited_bodies, .. } = *self;
+        let Encoder { numbering, view, .. } = self.encoder;
         let is_parallel = afresh && source.module.contents.len() > parallel::LEAST_BATCH;
         let mut bits = BitWriter::with_capacity(source.module.contents.len().min(FIRST_BUFFER));
         if let Some(identification) = &source.identification {
             bits.copy_block(TOP_LEVEL_WIDTH, &source.bytes, identification);
         }
-        let mut block = bits.enter(&Styles::of(source).module);
+        let mut block = bits.enter(&styles.module);
         // The summary must wait for the facts of edited bodies, if there are any.
-        let has_edited_bodies = edit.is_some() || module.edited_bodies().next().is_some();
         let mut plan_summary = |facts| module.plan_summary(facts, warnings);
         let ((summary, names_offset), (metadata, bodies)) = parallel::join(
             is_parallel,
@@ -93,8 +92,8 @@ impl ModuleWriter<'_> {
             || {
                 parallel::join(
                     is_parallel,
-                    || metadata_block(module, numbering, view, afresh),
-                    || write_bodies(module, numbering, view, afresh, edit),
+                    || metadata_block(module, numbering, styles, view, afresh),
+                    || write_bodies(module, numbering, styles, view, afresh, edit),
                 )
             },
         );
@@ -162,12 +161,8 @@ impl ModuleWriter<'_> {
                 source.blocks.attribute_groups.iter().chain(&source.blocks.attribute_lists),
             ),
         }
-        self.write_header(block)?;
-        self.write_globals(block)?;
-        let names_offset = source.derived.names_offset.then(|| {
-            block.record(code::VST_OFFSET, &[0]);
-            block.bits().position() - 32
-        });
+        self.write_records(block)?;
+        let names_offset = source.derived.names_offset.then(|| block.bits().position() - NAMES_OFFSET_WIDTH as usize);
         match module.constants.decoded().filter(|_| self.afresh || module.constants.is_edited()) {
             Some(constants) => {
                 let abbreviations =
@@ -187,8 +182,37 @@ impl ModuleWriter<'_> {
         } else {
             block::METADATA_KINDS
         };
-        write_names(block, source, kinds, &module.header().kinds);
+        self.write_names(block, kinds, &module.header().kinds);
         Ok(names_offset)
+    }
+
+    /// Writes the header and the globals, and last any place for the offset of their names.
+    fn write_records(&mut self, block: &mut BlockWriter<'_>) -> Result<()> {
+        let source = self.source;
+        let can_copy = !(self.module.symbols_edited || self.afresh || self.encoder.renumbered)
+            && self.styles.module.width() == source.module.width
+            && block.bits().position().is_multiple_of(32);
+        if let Some(records) = source.records.clone().filter(|_| can_copy) {
+            // They define abbreviations of their own, so no later record may use one of the style's.
+            block.bits().copy_bits(&source.bytes, records);
+            block.bits().fixed(0, NAMES_OFFSET_WIDTH);
+            return Ok(());
+        }
+        self.write_header(block)?;
+        self.write_globals(block)?;
+        if source.derived.names_offset {
+            block.record(code::VST_OFFSET, &[0]);
+        }
+        Ok(())
+    }
+
+    fn write_names(&self, block: &mut BlockWriter<'_>, id: u32, names: &Names<impl Id>) {
+        let mut spans = self.source.blocks.names.iter().filter(|span| span.id == id).peekable();
+        if self.module.header_edited || self.module.reencodes || spans.peek().is_none() {
+            write_names(block, self.source, id, names);
+        } else {
+            self.copy(block, spans);
+        }
     }
 
     fn write_header(&mut self, block: &mut BlockWriter<'_>) -> Result<()> {
@@ -274,17 +298,14 @@ impl ModuleWriter<'_> {
 
     fn write_name_lists(&mut self, block: &mut BlockWriter<'_>) -> Result<()> {
         let (header, source) = (self.module.header(), self.source);
-        if !self.afresh
-            && self.module.edited_bodies().next().is_none()
-            && !self.module.has_edited_tables()
-        {
+        if !self.afresh && !self.has_edited_bodies && !self.module.has_edited_tables() {
             self.copy(block, &source.blocks.use_lists);
         }
         if header.bundle_tags.bound() > 0 {
-            write_names(block, source, block::BUNDLE_TAGS, &header.bundle_tags);
+            self.write_names(block, block::BUNDLE_TAGS, &header.bundle_tags);
         }
         if header.sync_scopes.bound() > 0 {
-            write_names(block, source, block::SYNC_SCOPES, &header.sync_scopes);
+            self.write_names(block, block::SYNC_SCOPES, &header.sync_scopes);
         }
         if let Some(unknown) = source.blocks.unknown.first().filter(|_| self.encoder.renumbered) {
             if unknown.id == block::MODULE_PATHS {
@@ -324,7 +345,7 @@ impl ModuleWriter<'_> {
         parent: &mut BlockWriter<'_>,
         body_offsets: &SideTable<GlobalId, u64>,
     ) -> Result<()> {
-        let mut block = parent.enter(&Styles::of(self.source).value_names);
+        let mut block = parent.enter(&self.styles.value_names);
         for (id, global) in self.module.globals().iter() {
             let name = if self.source.has_string_table() { &[][..] } else { &global.name };
             let offset = body_offsets.get(id);
@@ -351,11 +372,12 @@ impl ModuleWriter<'_> {
 fn metadata_block(
     module: &Module,
     numbering: &Numbering,
+    styles: &Styles,
     view: Option<View<'_>>,
     afresh: bool,
 ) -> Result<Pieces> {
     let source = &*module.source;
-    let outer_width = Styles::of(source).module.width();
+    let outer_width = styles.module.width();
     let spans = &source.blocks.metadata;
     let mut bits = BitWriter::default();
     match view.filter(|_| afresh || module.metadata.is_edited()) {

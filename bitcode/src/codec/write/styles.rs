@@ -4,12 +4,11 @@
 
 use crate::bitstream::Scalar::{Char6, Fixed, Literal, Vbr};
 use crate::bitstream::{Abbreviation, BlockStyle, Scalar, Tail};
-use crate::codec::read::Source;
+use crate::codec::read::{NAMES_OFFSET_WIDTH, Source};
 use crate::codes::{self, block};
 
 /// The styles that do not depend on the size of the module.
-#[derive(Debug)]
-pub(crate) struct Styles {
+pub(super) struct Styles {
     pub module: BlockStyle,
     pub function: BlockStyle,
     pub local_constants: BlockStyle,
@@ -19,8 +18,8 @@ pub(crate) struct Styles {
 }
 
 impl Styles {
-    pub fn of(source: &Source) -> &Self {
-        source.styles.get_or_init(|| Self {
+    pub fn new(source: &Source) -> Self {
+        Self {
             // With the input's width, runs of untouched bodies can be copied headers and all.
             module: source.style(block::MODULE, module()).at_least_width(source.module.width),
             function: source.style(block::FUNCTION, []),
@@ -28,7 +27,7 @@ impl Styles {
             local_metadata: source.style(block::METADATA, local_metadata()),
             attachments: source.style(block::METADATA_ATTACHMENTS, []),
             value_names: source.style(block::VALUE_NAMES, value_names()),
-        })
+        }
     }
 }
 
@@ -46,7 +45,7 @@ fn module() -> [Abbreviation; 4] {
     use codes::module::*;
     [
         // Of a fixed width, to be filled in later.
-        Abbreviation::new(VST_OFFSET, &[Fixed(32)], Tail::None),
+        Abbreviation::new(VST_OFFSET, &[Fixed(NAMES_OFFSET_WIDTH)], Tail::None),
         Abbreviation::array(GUID_LIST, Fixed(32)),
         Abbreviation::array(SOURCE_FILENAME, Fixed(8)),
         Abbreviation::new(

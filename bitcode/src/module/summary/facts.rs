@@ -92,7 +92,7 @@ impl Facts {
         }
     }
 
-    pub(super) fn merge_into(self, entry: &mut SummaryEntry) {
+    pub(super) fn merge_into(&self, entry: &mut SummaryEntry) {
         if matches!(entry.kind, EntryKind::Alias(_)) {
             return;
         }
@@ -102,7 +102,7 @@ impl Facts {
             .enumerate()
             .map(|(place, known)| (known.target, place))
             .collect();
-        for (id, access) in self.references {
+        for &(id, access) in &self.references {
             let target = SummaryTarget::Global(id);
             let place = *places.entry(target).or_insert_with(|| {
                 entry.references.push(SummaryReference { target, access: Access::Any });
@@ -122,7 +122,7 @@ impl Facts {
         let mut known: HashSet<_> = function.calls.iter().map(|call| call.callee).collect();
         let new = self
             .calls
-            .into_iter()
+            .iter().copied()
             .map(SummaryTarget::Global)
             .filter(|&callee| known.insert(callee));
         function.calls.extend(new.map(|callee| CallEdge { callee, weight: 0 }));

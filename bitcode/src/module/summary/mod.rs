@@ -9,6 +9,7 @@ pub(crate) use facts::Facts;
 use foldhash::HashSet;
 
 use super::Module;
+use crate::codec::read::read_summary;
 use crate::collections::SideTable;
 use crate::ir::*;
 use crate::{Error, ErrorKind, Result};
@@ -21,16 +22,20 @@ pub(crate) enum SummaryPlan {
 }
 
 impl Module {
+    pub(crate) fn keeps_summary(&self) -> bool {
+        self.source.blocks.summary.is_some() && !self.drops_summary
+    }
+
     /// `facts` are those of every edited body.
     pub(crate) fn plan_summary(
         &self,
         facts: SideTable<GlobalId, Facts>,
         warnings: &mut Vec<String>,
     ) -> Result<SummaryPlan> {
-        if self.drops_summary {
+        if !self.keeps_summary() {
             return Ok(SummaryPlan::Drop);
         }
-        let may_be_stale = self.may_have_new_symbols() || !facts.is_empty();
+        let may_be_stale = self.may_have_new_symbols() || !self.summary_covers(&facts);
         // The modules of a split unit share a string table, which the summary points into.
         let shares_strings = self.source.is_one_of_several;
         if !may_be_stale && !self.reencodes && !shares_strings {
@@ -53,6 +58,24 @@ impl Module {
                 Ok(SummaryPlan::Drop)
             }
         }
+    }
+
+    /// Whether the summary says all of this already, as it does after most small edits.
+    fn summary_covers(&self, facts: &SideTable<GlobalId, Facts>) -> bool {
+        let count = facts.values().count();
+        let Some(span) = self.source.blocks.summary.as_ref().filter(|_| count > 0) else {
+            return true;
+        };
+        let Ok(Summary { entries, .. }) = read_summary(&self.source, span, |id| facts.get(id).is_some()) else {
+            return false;
+        };
+        let is_unchanged = |entry: &SummaryEntry| {
+            let mut merged = entry.clone();
+            facts.get(entry.global).inspect(|facts| facts.merge_into(&mut merged));
+            matches!(entry.kind, EntryKind::Function(_)) && merged == *entry
+        };
+        let covered: HashSet<_> = entries.iter().map(|entry| entry.global).collect();
+        covered.len() == count && entries.iter().all(is_unchanged)
     }
 
     fn refresh(&self, summary: &mut Summary, mut facts: SideTable<GlobalId, Facts>) -> Result<()> {
