@@ -13,18 +13,17 @@ pub struct Patterns {
     rules: Vec<(Name, AtomicBool)>,
     /// The next two hold indexes into `rules`.
     names: HashMap<Name, usize>,
-    globs: Vec<(glob::Pattern, usize)>,
-    exceptions: Vec<glob::Pattern>,
+    globs: Vec<(Glob, usize)>,
+    exceptions: Vec<Glob>,
 }
 
 impl Patterns {
     /// The patterns of an option that may be repeated, and may list several between commas.
     pub fn from_option(options: &Options<'_>, key: &str) -> Result<Self> {
         let mut patterns = Self::default();
-        options
-            .all(key)
-            .flat_map(|list| list.split(','))
-            .try_for_each(|glob| patterns.add_glob(glob.trim().as_bytes()))?;
+        for glob in options.all(key).flat_map(|list| list.split(',')) {
+            patterns.add_glob(glob.trim().as_bytes())?;
+        }
         Ok(patterns)
     }
 
@@ -39,15 +38,10 @@ impl Patterns {
     /// Adds a pattern of `*`, `?` and `[...]`. With a leading `!`, it makes an exception to the
     /// others.
     pub fn add_glob(&mut self, text: &[u8]) -> Result<()> {
-        let compile = |text: &[u8]| {
-            glob::Pattern::new(&String::from_utf8_lossy(text)).map_err(|error| {
-                Error::Usage(format!("`{}` is no pattern: {}", Name::escape(text), error.msg))
-            })
-        };
         if let Some(exception) = text.strip_prefix(b"!") {
-            self.exceptions.push(compile(exception)?);
+            self.exceptions.push(Glob::new(exception)?);
         } else if text.iter().any(|byte| b"*?[".contains(byte)) {
-            self.globs.push((compile(text)?, self.rules.len()));
+            self.globs.push((Glob::new(text)?, self.rules.len()));
             self.rules.push((Name::new(text), AtomicBool::new(false)));
         } else {
             self.add_name(text);
@@ -65,17 +59,11 @@ impl Patterns {
         if self.rules.is_empty() {
             return false;
         }
-        let text =
-            String::from_utf8_lossy(if self.globs.is_empty() && self.exceptions.is_empty() {
-                b""
-            } else {
-                symbol
-            });
         let by_glob =
-            self.globs.iter().filter(|(glob, _)| glob.matches(&text)).map(|(_, rule)| rule);
+            self.globs.iter().filter(|(glob, _)| glob.matches(symbol)).map(|(_, rule)| rule);
         let matched = self.names.get(symbol).into_iter().chain(by_glob);
         let count = matched.inspect(|&&rule| self.rules[rule].1.store(true, Relaxed)).count();
-        count > 0 && !self.exceptions.iter().any(|exception| exception.matches(&text))
+        count > 0 && !self.exceptions.iter().any(|exception| exception.matches(symbol))
     }
 
     /// Whether a symbol is in the set, where no patterns at all mean every symbol.
@@ -88,4 +76,45 @@ impl Patterns {
         let unmatched = self.rules.iter().filter(|(_, has_matched)| !has_matched.load(Relaxed));
         unmatched.map(|(rule, _)| format!("`{rule}` matches no symbol"))
     }
+}
+
+#[derive(Debug)]
+struct Glob {
+    pattern: glob::Pattern,
+    /// The plain text at either end, which rules most names out at once.
+    start: Name,
+    end: Name,
+}
+
+impl Glob {
+    fn new(text: &[u8]) -> Result<Self> {
+        // In a name, `**` means no more than `*`.
+        let mut text = text.to_vec();
+        text.dedup_by(|next, last| (*last, *next) == (b'*', b'*'));
+        let pattern = glob::Pattern::new(&String::from_utf8_lossy(&text)).map_err(|error| {
+            Error::Usage(format!("`{}` is no pattern: {}", Name::escape(&text), error.msg))
+        })?;
+        let plain = || text.split(|byte| b"*?[]".contains(byte)).map(Name::new);
+        let (start, end) = (plain().next(), plain().next_back());
+        Ok(Self { pattern, start: start.unwrap_or_default(), end: end.unwrap_or_default() })
+    }
+
+    fn matches(&self, symbol: &[u8]) -> bool {
+        symbol.starts_with(&self.start)
+            && symbol.ends_with(&self.end)
+            && self.pattern.matches(&String::from_utf8_lossy(symbol))
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_glob_matches_as_in_a_shell() {
+    let matches = |glob: &[u8], name: &[u8]| Glob::new(glob).unwrap().matches(name);
+    for glob in ["lua_*", "*open", "l?a_**n", "[kl]ua*[!x]", "lua_open"] {
+        assert!(matches(glob.as_bytes(), b"lua_open"), "{glob}");
+    }
+    for glob in ["lua_*x", "ua*", "lua_open*n", "lua_[!o]*"] {
+        assert!(!matches(glob.as_bytes(), b"lua_open"), "{glob}");
+    }
+    assert!(matches(b"\xff*", b"\xffa") && !matches(b"\xff*", b"\xfea"));
 }

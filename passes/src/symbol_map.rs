@@ -116,35 +116,35 @@ fn read_lines<const N: usize>(
     expected: &str,
     mut add: impl FnMut([Name; N]) -> Result<()>,
 ) -> Result<()> {
-    let text = with_unix_line_ends(&read_text_file(path)?);
+    let (text, mut fields) = (Name::from(with_unix_line_ends(&read_text_file(path)?)), Vec::new());
     for (number, line) in (1..).zip(text.lines()) {
         let fault = |cause: String| Error::File {
             path: path.to_owned(),
             cause: io::Error::new(io::ErrorKind::InvalidData, format!("line {number}: {cause}")),
         };
-        if line.contains(&0) {
+        if line.find_byte(0).is_some() {
             return Err(fault("it holds a zero byte; save the file as UTF-8".to_owned()));
         }
-        let fields: Vec<_> = line[..line.find_byte(b'#').unwrap_or(line.len())]
-            .fields_with(char::is_whitespace)
-            .map(unescape)
-            .collect();
-        match <[Name; N]>::try_from(fields) {
-            Ok(fields) => add(fields).map_err(|error| fault(error.to_string()))?,
-            Err(fields) if fields.is_empty() => {}
-            Err(fields) => {
-                return Err(fault(format!(
-                    "expected {expected}, separated by spaces, but found {} words",
-                    fields.len()
-                )));
-            }
+        let content = &line[..line.find_byte(b'#').unwrap_or(line.len())];
+        fields.clear();
+        fields.extend(content.fields_with(char::is_whitespace));
+        if let Some(fields) = fields.as_array() {
+            let names = fields.map(|field| unescape(text.part(field)));
+            add(names).map_err(|error| fault(error.to_string()))?;
+        } else if let found @ 1.. = fields.len() {
+            let cause =
+                format!("expected {expected}, separated by spaces, but found {found} words");
+            return Err(fault(cause));
         }
     }
     Ok(())
 }
 
-fn unescape(mut field: &[u8]) -> Name {
-    let mut name = Vec::new();
+fn unescape(written: Name) -> Name {
+    if written.find_byte(b'\\').is_none() {
+        return written;
+    }
+    let (mut field, mut name) = (&written[..], Vec::new());
     while let [first, rest @ ..] = field {
         let digit = |index: usize| char::from(*rest.get(index)?).to_digit(16);
         match (first, digit(0).zip(digit(1))) {

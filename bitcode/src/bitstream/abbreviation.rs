@@ -139,17 +139,18 @@ impl Abbreviation {
         let count = bits.vbr(5) as usize;
         limits::ABBREVIATION_OPERANDS.check(count)?;
         let (mut scalars, mut tail) = (SmallVec::<[_; 24]>::new(), Tail::None);
-        let mut parts = (0..count).rev().map(|left| Ok::<_, Error>((Part::read(bits)?, left)));
-        while let Some(part) = parts.next() {
-            match part? {
+        while tail == Tail::None && scalars.len() < count {
+            match (Part::read(bits)?, count - scalars.len()) {
                 (Part::Scalar(scalar), _) => scalars.push(scalar),
-                (Part::Blob, 0) => tail = Tail::Blob,
-                (Part::Array, 1) if let Some((Part::Scalar(element), _)) = parts.next().transpose()? => {
-                    ensure!(Field::new(element).width > 0, "an array of operands that take no bits");
+                (Part::Blob, 1) => tail = Tail::Blob,
+                (Part::Array, 2) if let Part::Scalar(element) = Part::read(bits)? => {
+                    let has_bits = Field::new(element).width > 0;
+                    ensure!(has_bits, "an array of operands that take no bits");
                     tail = Tail::Array(element);
                 }
                 _ => {
-                    return Err(Error::malformed("an array or blob before the end of an abbreviation"));
+                    let cause = "an array or blob before the end of an abbreviation";
+                    return Err(Error::malformed(cause));
                 }
             }
         }

@@ -94,6 +94,11 @@ impl<I: Id, T> Arena<I, T> {
         self.iter().map(|(id, _)| id)
     }
 
+    /// The ids of the items that pass a test, in a list that outlives edits of the arena.
+    pub fn ids_where(&self, mut test: impl FnMut(&T) -> bool) -> Vec<I> {
+        self.iter().filter(|(_, item)| test(item)).map(|(id, _)| id).collect()
+    }
+
     /// The items.
     pub fn values(&self) -> impl Iterator<Item = &T> + Clone {
         self.items.iter().flatten()

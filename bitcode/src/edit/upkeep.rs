@@ -12,14 +12,7 @@ impl FunctionEditor<'_> {
                 Metadata::Value(Value::Instruction(id)) => self.body.get(id).is_none(),
                 _ => false,
             };
-            let orphans: Vec<_> = self
-                .body
-                .metadata
-                .iter()
-                .filter(|(_, item)| wraps_gone(item))
-                .map(|(id, _)| id)
-                .collect();
-            for id in orphans {
+            for id in self.body.metadata.ids_where(wraps_gone) {
                 self.body.metadata[id] = Metadata::Value(self.gone());
             }
         }

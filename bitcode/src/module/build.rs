@@ -3,7 +3,7 @@
 use super::Module;
 use crate::ir::*;
 use crate::target::{Mangler, Triple};
-use crate::{Error, FunctionEditor, Name, Result};
+use crate::{Error, FunctionEditor, Name, Release, Result};
 
 /// Something to say of a function or a parameter, whose attribute has changed between releases.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,9 +33,8 @@ impl Module {
     /// states no release, this is the oldest spelling, which every later one upgrades.
     pub fn attribute_for(&self, promise: Promise) -> Option<Attribute> {
         use AttributeKind as Kind;
-        let has_opaque_pointers = self.types().is_ok_and(|types| !types.has_typed_pointers());
-        let release = self.source.llvm_major().unwrap_or(if has_opaque_pointers { 14 } else { 3 });
-        Some(match (promise, release) {
+        let Release(release) = Release::of(self);
+        let attribute = match (promise, release) {
             (Promise::TouchesNoMemory, 16..) => Attribute::Integer(Kind::MEMORY, 0),
             (Promise::TouchesNoMemory, _) => Attribute::Flag(Kind::READ_NONE),
             (Promise::OnlyReadsMemory, 16..) => Attribute::Integer(Kind::MEMORY, READS_ALL_MEMORY),
@@ -46,10 +45,10 @@ impl Module {
             (Promise::ByValue(_), _) => Attribute::Flag(Kind::BY_VAL),
             (Promise::StructReturn(ty), 12..) => Attribute::Type(Kind::STRUCT_RETURN, Some(ty)),
             (Promise::StructReturn(_), _) => Attribute::Flag(Kind::STRUCT_RETURN),
-            (Promise::WillReturn, 9..) => Attribute::Flag(Kind::WILL_RETURN),
-            (Promise::NotUndefined, 11..) => Attribute::Flag(Kind::NO_UNDEF),
-            (Promise::WillReturn | Promise::NotUndefined, _) => return None,
-        })
+            (Promise::WillReturn, _) => Attribute::Flag(Kind::WILL_RETURN),
+            (Promise::NotUndefined, _) => Attribute::Flag(Kind::NO_UNDEF),
+        };
+        Release(release).knows_attribute(attribute.kind()?).then_some(attribute)
     }
 
     /// Gives a global an attribute, in place of any other of that kind or key.
@@ -237,14 +236,10 @@ impl Module {
     }
 
     fn list_element_type(&self, name: &str) -> Result<Option<TypeId>> {
-        match self
-            .find_global(name)
-            .map(|list| self.types().map(|types| &types[self.globals[list].value_type]))
-            .transpose()?
-        {
-            None => Ok(None),
-            Some(Type::Array { element, .. }) => Ok(Some(*element)),
-            Some(_) => Err(Error::malformed(format_args!("`{name}` is no array"))),
+        let Some(list) = self.find_global(name) else { return Ok(None) };
+        match self.types()?[self.globals[list].value_type] {
+            Type::Array { element, .. } => Ok(Some(element)),
+            _ => Err(Error::malformed(format_args!("`{name}` is no array"))),
         }
     }
 

@@ -3,6 +3,7 @@
 use foldhash::{HashSet, HashSetExt};
 
 use super::Module;
+use crate::collections::SideTable;
 use crate::ir::*;
 use crate::{Error, Result};
 
@@ -10,12 +11,7 @@ impl Module {
     /// Checks the new names, and refreshes the stored GUIDs.
     pub(crate) fn settle(&mut self) -> Result<()> {
         self.require_editable()?;
-        let changed: Vec<_> = self
-            .globals
-            .iter()
-            .filter(|(_, global)| global.has_new_identity())
-            .map(|(id, _)| id)
-            .collect();
+        let changed = self.globals.ids_where(Global::has_new_identity);
         if !changed.is_empty() {
             self.check_names()?;
         }
@@ -43,7 +39,7 @@ impl Module {
 
     /// LLVM 23 stores each GUID in a list, and a definition's again as `!guid`. They must agree.
     fn refresh_guids(&mut self, changed: &[GlobalId]) -> Result<()> {
-        let mut nodes = crate::collections::SideTable::default();
+        let mut nodes = SideTable::default();
         let kind = self.header.kinds.find("guid");
         for &id in changed {
             let (global, guid) = (&self.globals[id], self.guid(id));
@@ -56,8 +52,8 @@ impl Module {
                 && !global.is_declaration()
                 && !matches!(global.kind, GlobalKind::Alias(_))
             {
-                let number = self
-                    .add_constant(self.types()?.integer(64), ConstantKind::Integer(guid as i64))?;
+                let ty = self.types()?.integer(64);
+                let number = self.add_constant(ty, ConstantKind::Integer(guid as i64))?;
                 let items = &mut self.metadata_mut()?.items;
                 let wrapped = items.push(Metadata::Value(number));
                 nodes.insert(id, items.push(Metadata::tuple([wrapped])));

@@ -39,11 +39,9 @@ impl Module {
                 _ => None,
             }));
         };
-        self.constants
-            .decoded()
-            .filter(|_| self.constants.is_edited())
-            .into_iter()
-            .for_each(|constants| add(None, constants));
+        if self.constants.is_edited() {
+            add(None, self.constants()?);
+        }
         self.edited_bodies().for_each(|(function, body)| add(Some(function), &body.constants));
         Ok(all)
     }

@@ -302,9 +302,9 @@ impl Module {
 
     /// Decodes the summary that it was read with.
     pub fn summary(&self) -> Result<Option<Summary>> {
-        let summary =
-            self.source.blocks.summary.as_ref().map(|span| read::read_summary(&self.source, span, |_| true));
-        summary.transpose().map_err(|error| self.source.explain(error))
+        let Some(span) = &self.source.blocks.summary else { return Ok(None) };
+        let summary = read::read_summary(&self.source, span, |_| true);
+        summary.map(Some).map_err(|error| self.source.explain(error))
     }
 
     /// Has the writer leave out the summary, so that the module takes part only in full LTO.

@@ -27,13 +27,9 @@ impl Module {
         }
         let replacement = Replacement(replacements);
 
-        let globals: Vec<_> = self
-            .globals
-            .iter()
-            .filter(|(_, global)| replacement.affects(*global))
-            .map(|(id, _)| id)
-            .collect();
-        globals.into_iter().for_each(|id| replacement.apply(self.global_mut(id)));
+        for id in self.globals.ids_where(|global| replacement.affects(global)) {
+            replacement.apply(self.global_mut(id));
+        }
         if self.constants()?.values().any(|constant| replacement.affects(&constant.kind)) {
             let earlier = self.constants_mut()?.iter_mut().filter(|(id, _)| *id < first_cast);
             earlier.for_each(|(_, constant)| replacement.apply(&mut constant.kind));

@@ -3,11 +3,8 @@
 use md5::{Digest, Md5};
 
 use super::ESCAPE;
-use crate::Module;
 use crate::ir::GlobalId;
-
-/// From this release, a local's file and name are joined by `;` instead of `:`.
-const FIRST_WITH_SEMICOLON: u32 = 18;
+use crate::{Module, Release};
 
 /// The form of a name that GUIDs and profiles use: without the escape, and with nothing added.
 ///
@@ -36,7 +33,7 @@ impl Module {
         if global.linkage.is_local() {
             let file = self.header().source_filename.as_deref().filter(|file| !file.is_empty());
             hasher.update(file.unwrap_or(b"<unknown>"));
-            let is_old = self.source.llvm_major().is_some_and(|major| major < FIRST_WITH_SEMICOLON);
+            let is_old = Release::stated_by(self).is_some_and(|own| own < Release::GUID_SEMICOLON);
             hasher.update(if is_old { b":" } else { b";" });
         }
         hasher.update(guid_name(global.name()));

@@ -2,7 +2,7 @@
 
 use bitsmith_bitcode::codes::block;
 use bitsmith_bitcode::ir::*;
-use bitsmith_bitcode::{Bitcode, Error, ErrorKind, Module};
+use bitsmith_bitcode::{Bitcode, Error, ErrorKind, FunctionEditor, Module};
 
 use crate::support::*;
 
@@ -193,4 +193,23 @@ fn a_function_without_its_body_is_a_valid_declaration() {
     });
     let findings = first(&declared).verify().unwrap();
     assert!(findings.is_empty(), "{findings:?}");
+}
+
+#[test]
+fn what_is_copied_around_an_edited_body_is_what_would_be_encoded() {
+    for fixture in fixtures() {
+        let file = open(&fixture);
+        let touch_bodies = |module: &mut Module| {
+            let touch = |editor: &mut FunctionEditor<'_>| {
+                editor.body_mut();
+                Ok::<_, Error>(())
+            };
+            module.edit_bodies(|_| true, touch).unwrap();
+        };
+        let encoded = edited(&file, |module| {
+            touch_bodies(module);
+            module.reencode().unwrap();
+        });
+        assert_same_ir(&edited(&file, touch_bodies), &encoded);
+    }
 }

@@ -148,3 +148,17 @@ fn an_edited_body_withdraws_what_was_known_of_its_parameters() {
     assert!(knows_parameters(&file));
     assert!(!knows_parameters(&changed));
 }
+
+#[test]
+fn a_new_call_adds_an_edge_even_if_only_a_body_is_edited() {
+    for fixture in TOURS {
+        let file = edited(&open(fixture), |module| _ = declare(module, "hook", &[]));
+        let call_hook = |module: &mut Module| {
+            prepend(module, find(module, "main"), call(module, find(module, "hook")));
+        };
+        let once = edited(&file, call_hook);
+        assert_eq!(callees(&once, "main").last().unwrap(), "hook");
+        let twice = edited(&once, call_hook);
+        assert_eq!(first(&twice).summary().unwrap(), first(&once).summary().unwrap());
+    }
+}

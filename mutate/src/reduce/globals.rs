@@ -61,8 +61,7 @@ pub(super) fn drop_initializers(module: &mut Module, selection: &mut Selection) 
     let has_operand = |global: &Global| {
         global.as_function().is_none() && !global.is_declaration() && !global.is_reserved()
     };
-    let defined = module.globals().iter().filter(|(_, global)| has_operand(global));
-    let globals = selection.among(defined.map(|(id, _)| id));
+    let globals = selection.among(module.globals().ids_where(has_operand));
     undefine(module, globals)
 }
 
@@ -77,8 +76,7 @@ fn undefine(module: &mut Module, mut globals: Vec<GlobalId>) -> Outcome {
             }
             _ => false,
         };
-        globals =
-            view.globals().iter().filter(|(_, own)| is_orphan(own)).map(|(id, _)| id).collect();
+        globals = view.globals().ids_where(is_orphan);
     }
     Ok(())
 }
@@ -86,14 +84,12 @@ fn undefine(module: &mut Module, mut globals: Vec<GlobalId>) -> Outcome {
 fn declare(module: &mut Module, id: GlobalId) -> Outcome {
     if module.globals()[id].as_function().is_some() {
         module.set_body(id, None);
+        return Ok(());
     }
     let is_code = module.types()?.signature(module.globals()[id].value_type).is_some();
     let global = module.global_mut(id);
     (global.linkage, global.comdat) = (Linkage::External, None);
     match &mut global.kind {
-        GlobalKind::Function(own) => {
-            (own.personality, own.prefix, own.prologue) = (None, None, None)
-        }
         GlobalKind::Variable(own) => own.initializer = None,
         kind if is_code => *kind = GlobalKind::Function(Function::default()),
         kind => *kind = GlobalKind::Variable(Variable::default()),
@@ -152,8 +148,7 @@ pub(super) fn clear_keywords(module: &mut Module, selection: &mut Selection) -> 
         },
         |global| global.as_function_mut().into_iter().for_each(|own| own.personality = None),
     ];
-    let ordinary = module.globals().iter().filter(|(_, global)| !global.is_reserved());
-    for id in Vec::from_iter(ordinary.map(|(id, _)| id)) {
+    for id in module.globals().ids_where(|global| !global.is_reserved()) {
         clear(module.global_mut(id), &CLEARINGS, selection);
     }
     Ok(())

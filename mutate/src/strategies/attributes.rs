@@ -8,46 +8,40 @@ use crate::error::{Miss, Outcome, applies_if};
 use crate::operands::is_ordinary;
 use crate::site::{Choose, Subject};
 
-/// Kinds, each with the first release that has it.
-type Kinds = &'static [(Kind, u32)];
+type Kinds = &'static [Kind];
 
 const OF_FUNCTIONS: Kinds = &[
-    (Kind::ALWAYS_INLINE, 3),
-    (Kind::COLD, 3),
-    (Kind::INLINE_HINT, 3),
-    (Kind::MIN_SIZE, 3),
-    (Kind::NO_DUPLICATE, 3),
-    (Kind::NO_IMPLICIT_FLOAT, 3),
-    (Kind::NO_INLINE, 3),
-    (Kind::NO_RECURSE, 3),
-    (Kind::NO_RED_ZONE, 3),
-    (Kind::NO_RETURN, 3),
-    (Kind::NO_UNWIND, 3),
-    (Kind::OPTIMIZE_FOR_SIZE, 3),
-    (Kind::RETURNS_TWICE, 3),
-    (Kind::STACK_PROTECT_STRONG, 3),
-    (Kind::NO_FREE, 9),
-    (Kind::NO_SYNC, 9),
-    (Kind::WILL_RETURN, 9),
-    (Kind::NO_MERGE, 11),
-    (Kind::NULL_POINTER_IS_VALID, 11),
-    (Kind::HOT, 12),
-    (Kind::MUST_PROGRESS, 12),
+    Kind::ALWAYS_INLINE,
+    Kind::COLD,
+    Kind::INLINE_HINT,
+    Kind::MIN_SIZE,
+    Kind::NO_DUPLICATE,
+    Kind::NO_IMPLICIT_FLOAT,
+    Kind::NO_INLINE,
+    Kind::NO_RECURSE,
+    Kind::NO_RED_ZONE,
+    Kind::NO_RETURN,
+    Kind::NO_UNWIND,
+    Kind::OPTIMIZE_FOR_SIZE,
+    Kind::RETURNS_TWICE,
+    Kind::STACK_PROTECT_STRONG,
+    Kind::NO_FREE,
+    Kind::NO_SYNC,
+    Kind::WILL_RETURN,
+    Kind::NO_MERGE,
+    Kind::NULL_POINTER_IS_VALID,
+    Kind::HOT,
+    Kind::MUST_PROGRESS,
 ];
-const OF_INTEGERS: Kinds = &[(Kind::SIGN_EXTEND, 3), (Kind::ZERO_EXTEND, 3), (Kind::NO_UNDEF, 11)];
-const OF_POINTER_PARAMETERS: Kinds = &[
-    (Kind::ALIGNMENT, 3),
-    (Kind::READ_NONE, 3),
-    (Kind::READ_ONLY, 3),
-    (Kind::WRITE_ONLY, 4),
-    (Kind::NO_FREE, 10),
-];
+const OF_INTEGERS: Kinds = &[Kind::SIGN_EXTEND, Kind::ZERO_EXTEND, Kind::NO_UNDEF];
+const OF_POINTER_PARAMETERS: Kinds =
+    &[Kind::ALIGNMENT, Kind::READ_NONE, Kind::READ_ONLY, Kind::WRITE_ONLY];
 const OF_POINTERS: Kinds = &[
-    (Kind::DEREFERENCEABLE, 3),
-    (Kind::DEREFERENCEABLE_OR_NULL, 3),
-    (Kind::NON_NULL, 3),
-    (Kind::NO_ALIAS, 3),
-    (Kind::NO_UNDEF, 11),
+    Kind::DEREFERENCEABLE,
+    Kind::DEREFERENCEABLE_OR_NULL,
+    Kind::NON_NULL,
+    Kind::NO_ALIAS,
+    Kind::NO_UNDEF,
 ];
 
 pub(super) fn of_function(subject: &mut Subject<'_>) -> Outcome {
@@ -82,7 +76,7 @@ fn toggled(
     list: Option<AttributesId>,
     signature: TypeId,
 ) -> Outcome<Option<AttributesId>> {
-    let (view, rng) = (subject.module.view()?, &mut *subject.rng);
+    let (view, rng, release) = (subject.module.view()?, &mut *subject.rng, subject.release);
     let Signature { result, parameters, .. } =
         view.types.signature(signature).ok_or(Miss::Inapplicable)?;
     let values = (0..).map(Slot::Parameter).zip(parameters).chain([(Slot::Result, &result)]);
@@ -92,15 +86,17 @@ fn toggled(
             (slot, ty) if is_integer(ty) => (slot, &[OF_INTEGERS]),
             (_, ty) if ty.address_space().is_none() => (Slot::Function, &[OF_FUNCTIONS]),
             (Slot::Result, _) => (Slot::Result, &[OF_POINTERS]),
+            (slot, _) if release >= Release::UNFREED_PARAMETERS => {
+                (slot, &[OF_POINTERS, OF_POINTER_PARAMETERS, &[Kind::NO_FREE]])
+            }
             (slot, _) => (slot, &[OF_POINTERS, OF_POINTER_PARAMETERS]),
         };
     // The alignment of what is passed in memory is part of the ABI, which `musttail` callers share.
     applies_if(
         [Kind::BY_VAL, Kind::BY_REF].iter().all(|&kind| !view.attributes.has(list, slot, kind)),
     )?;
-    let known =
-        kinds.iter().copied().flatten().filter(|(_, since)| Release(*since) <= subject.release);
-    let &(kind, _) = rng.pick(known)?;
+    let &kind =
+        rng.pick(kinds.iter().copied().flatten().filter(|&&kind| release.knows_attribute(kind)))?;
     let attribute = match kind {
         Kind::ALIGNMENT | Kind::DEREFERENCEABLE | Kind::DEREFERENCEABLE_OR_NULL => {
             Attribute::Integer(kind, 1 << rng.u32(..8))

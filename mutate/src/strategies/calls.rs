@@ -16,32 +16,32 @@ struct Intrinsic {
     since: Release,
 }
 
-const fn on_integers(name: &'static str, operands: usize, since: u32) -> Intrinsic {
-    Intrinsic { name, operands, on_floats: false, since: Release(since) }
+const fn on_integers(name: &'static str, operands: usize, since: Release) -> Intrinsic {
+    Intrinsic { name, operands, on_floats: false, since }
 }
 
-const fn on_floats(name: &'static str, operands: usize, since: u32) -> Intrinsic {
+const fn on_floats(name: &'static str, operands: usize, since: Release) -> Intrinsic {
     Intrinsic { on_floats: true, ..on_integers(name, operands, since) }
 }
 
 const INTRINSICS: &[Intrinsic] = &[
-    on_integers("bswap", 1, 3),
-    on_integers("ctpop", 1, 3),
-    on_integers("bitreverse", 1, 4),
-    on_integers("fshl", 3, 7),
-    on_integers("fshr", 3, 7),
-    on_integers("sadd.sat", 2, 8),
-    on_integers("usub.sat", 2, 8),
-    on_integers("smax", 2, 12),
-    on_integers("umin", 2, 12),
-    on_integers("sshl.sat", 2, 12),
-    on_floats("fabs", 1, 3),
-    on_floats("sqrt", 1, 3),
-    on_floats("floor", 1, 3),
-    on_floats("copysign", 2, 3),
-    on_floats("minnum", 2, 3),
-    on_floats("fma", 3, 3),
-    on_floats("maximum", 2, 8),
+    on_integers("bswap", 1, Release::OLDEST),
+    on_integers("ctpop", 1, Release::OLDEST),
+    on_integers("bitreverse", 1, Release::BIT_REVERSAL),
+    on_integers("fshl", 3, Release::FUNNEL_SHIFTS),
+    on_integers("fshr", 3, Release::FUNNEL_SHIFTS),
+    on_integers("sadd.sat", 2, Release::SATURATING_ARITHMETIC),
+    on_integers("usub.sat", 2, Release::SATURATING_ARITHMETIC),
+    on_integers("smax", 2, Release::INTEGER_EXTREMES),
+    on_integers("umin", 2, Release::INTEGER_EXTREMES),
+    on_integers("sshl.sat", 2, Release::SATURATING_SHIFTS),
+    on_floats("fabs", 1, Release::OLDEST),
+    on_floats("sqrt", 1, Release::OLDEST),
+    on_floats("floor", 1, Release::OLDEST),
+    on_floats("copysign", 2, Release::OLDEST),
+    on_floats("minnum", 2, Release::OLDEST),
+    on_floats("fma", 3, Release::OLDEST),
+    on_floats("maximum", 2, Release::FLOAT_EXTREMES),
 ];
 
 fn is_plain_call(view: View<'_>, op: &Op) -> bool {

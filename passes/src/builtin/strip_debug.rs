@@ -34,11 +34,9 @@ impl Pass for StripDebug {
     }
 
     fn run(&self, module: &mut Module, report: &mut PassReport) -> Result<()> {
-        let intrinsics = module
-            .globals()
-            .iter()
-            .filter(|(_, global)| is_debug_name(global.name()) && global.is_declaration());
-        let intrinsics: Vec<_> = intrinsics.map(|(id, _)| id).collect();
+        let is_intrinsic =
+            |global: &Global| is_debug_name(global.name()) && global.is_declaration();
+        let intrinsics = module.globals().ids_where(is_intrinsic);
         let kinds = &module.header().kinds;
         let stripper = Stripper {
             intrinsics,
@@ -55,15 +53,7 @@ impl Pass for StripDebug {
             return Ok(());
         }
         for (id, global) in view.globals().iter() {
-            if view
-                .metadata
-                .attachments
-                .get(id)
-                .iter()
-                .any(|attachment| Some(attachment.kind) == stripper.relocation_kind)
-            {
-                return Err(needed_for_relocations(global));
-            }
+            stripper.refuse_relocations(global, view.metadata.attachments.get(id))?;
         }
         let tuples = cleaned_tuples(view, &view.metadata.items);
         let ModuleMetadata { items, named, attachments, .. } = module.metadata_mut()?;
@@ -84,13 +74,6 @@ impl Pass for StripDebug {
     }
 }
 
-fn needed_for_relocations(global: &Global) -> Error {
-    Error::Refused(format!(
-        "`{}` has BPF relocations, which code generation makes from the debug info",
-        global.name()
-    ))
-}
-
 struct Stripper {
     /// In order.
     intrinsics: Vec<GlobalId>,
@@ -103,14 +86,7 @@ impl Stripper {
     fn strip(&self, function: &mut FunctionEditor<'_>) -> Result<bool> {
         let view = function.view();
         let body = view.body;
-        if self.relocation_kind.is_some()
-            && body
-                .attachments
-                .values()
-                .any(|attachment| Some(attachment.kind) == self.relocation_kind)
-        {
-            return Err(needed_for_relocations(view.global()));
-        }
+        self.refuse_relocations(view.global(), body.attachments.values())?;
         let calls_intrinsic = |&id: &InstructionId| match body[id].op.as_call() {
             Some(Call { callee: Value::Global(callee), .. }) => {
                 self.intrinsics.binary_search(callee).is_ok()
@@ -147,6 +123,22 @@ impl Stripper {
         function.remove(&calls);
         function.remove_unused();
         Ok(true)
+    }
+
+    fn refuse_relocations<'a>(
+        &self,
+        owner: &Global,
+        attachments: impl IntoIterator<Item = &'a Attachment>,
+    ) -> Result<()> {
+        if let Some(kind) = self.relocation_kind
+            && attachments.into_iter().any(|attachment| attachment.kind == kind)
+        {
+            return Err(Error::Refused(format!(
+                "`{}` has BPF relocations, which code generation makes from the debug info",
+                owner.name()
+            )));
+        }
+        Ok(())
     }
 
     /// A loop's node starts with itself. If only locations follow, it says nothing else.

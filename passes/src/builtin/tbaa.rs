@@ -1,7 +1,7 @@
 //! `strip-invalid-tbaa` and `strip-tbaa`
 
 use bitsmith_bitcode::analysis::tbaa::{TbaaChecker, Violation};
-use bitsmith_bitcode::ir::{Attachment, KindId, View};
+use bitsmith_bitcode::ir::{Attachment, KindId, MetadataId, View};
 use bitsmith_bitcode::{FunctionEditor, Module};
 
 use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Place, Reach, Result};
@@ -17,9 +17,8 @@ pub(super) const STRIP_INVALID: PassInfo = PassInfo {
     summary: "Remove the alias-analysis tags that break LLVM's rules",
     options: &[SCOPE],
     add: |options, pipeline| {
-        let scope = options
-            .choice(SCOPE.name, &[("tag", TbaaScope::Tag), ("module", TbaaScope::Module)])?;
-        pipeline.push(StripInvalidTbaa { scope });
+        let choices = [("tag", TbaaScope::Tag), ("module", TbaaScope::Module)];
+        pipeline.push(StripInvalidTbaa { scope: options.choice(SCOPE.name, &choices)? });
         Ok(())
     },
 };
@@ -171,26 +170,17 @@ fn remove_invalid(
 }
 
 fn remove_all(module: &mut Module, kinds: &[KindId], report: &mut PassReport) -> Result<()> {
-    let changes = module.edit_bodies(
-        |_| !kinds.is_empty(),
-        |function| {
-            let is_tag = |attachment: &Attachment| kinds.contains(&attachment.kind);
-            let count = function
-                .body()
-                .attachments
-                .values()
-                .filter(|attachment| is_tag(attachment))
-                .count();
-            if count == 0 {
-                return Ok::<_, Error>(None);
-            }
-            function.body_mut().attachments.retain_all(|attachment| !is_tag(attachment));
-            Ok(Some(
-                Change::of(function.view().global().name(), "removed-tags")
-                    .detail(format!("{count} in all")),
-            ))
-        },
-    )?;
+    let is_tag = |attachment: &Attachment| kinds.contains(&attachment.kind);
+    let remove = |function: &mut FunctionEditor<'_>| {
+        let count = function.body().attachments.values().filter(|each| is_tag(each)).count();
+        if count == 0 {
+            return Ok::<_, Error>(None);
+        }
+        function.body_mut().attachments.retain_all(|attachment| !is_tag(attachment));
+        let change = Change::of(function.view().global().name(), "removed-tags");
+        Ok(Some(change.detail(format!("{count} in all"))))
+    };
+    let changes = module.edit_bodies(|_| !kinds.is_empty(), remove)?;
     report.changes.extend(changes.into_iter().flatten());
     Ok(())
 }
@@ -198,7 +188,7 @@ fn remove_all(module: &mut Module, kinds: &[KindId], report: &mut PassReport) ->
 fn retain_errno_tags(
     module: &mut Module,
     report: &mut PassReport,
-    check: impl Fn(View<'_>, bitsmith_bitcode::ir::MetadataId) -> Result<(), String>,
+    check: impl Fn(View<'_>, MetadataId) -> Result<(), String>,
 ) -> Result<()> {
     if !module.has_named_metadata(&[ERRNO_LIST])? {
         return Ok(());

@@ -7,12 +7,12 @@ use bitsmith_bitcode::target::Mangler;
 use bitsmith_bitcode::{Module, Name};
 use foldhash::{HashMap, HashMapExt, HashSet};
 
+use super::inventory::pinned_names;
 use super::mentions::Fates;
-use super::{Inventory, Occurrence, Plan, SymbolEdit, merge_globals};
+use super::{Occurrence, Plan, SymbolEdit, merge_globals};
 use crate::{Error, Result};
 
 pub(super) fn apply(plan: &Plan<'_>, member: usize, modules: &mut [Module]) -> Result<()> {
-    let mut localized = HashSet::default();
     let mut edits = Vec::new();
     for module in &*modules {
         let mangling = Mangler::new(module).mangling();
@@ -30,28 +30,31 @@ pub(super) fn apply(plan: &Plan<'_>, member: usize, modules: &mut [Module]) -> R
                     occurrence.name
                 )));
             }
-            if edit.binding == Some(Binding::Local) {
-                localized.insert(occurrence.name.clone());
-            }
             edited.push(Edited { global, occurrence, edit });
         }
         edits.push(edited);
     }
-    if !localized.is_empty()
-        && let Some(name) = Inventory::of_bitcode(member, modules)?
-            .pinned
-            .iter()
-            .find(|&name| localized.contains(name))
-    {
-        return Err(Error::Refused(format!(
+    refuse_pinned_locals(modules, &edits)?;
+    for (module, edits) in modules.iter_mut().zip(edits) {
+        edit_module(module, &edits, plan, member)?;
+    }
+    Ok(())
+}
+
+fn refuse_pinned_locals(modules: &[Module], edits: &[Vec<Edited>]) -> Result<()> {
+    let localized = edits.iter().flatten().filter(|each| each.edit.binding == Some(Binding::Local));
+    let mut names = localized.map(|symbol| &symbol.occurrence.name).peekable();
+    if names.peek().is_none() {
+        return Ok(());
+    }
+    let pinned = HashSet::from_iter(pinned_names(modules)?);
+    match names.find(|&name| pinned.contains(name)) {
+        Some(name) => Err(Error::Refused(format!(
             "`{name}` cannot be made local, since assembly or the other half of a split LTO unit \
              uses it by name"
-        )));
+        ))),
+        None => Ok(()),
     }
-    modules
-        .iter_mut()
-        .zip(edits)
-        .try_for_each(|(module, edits)| edit_module(module, &edits, plan, member))
 }
 
 /// Gives globals new symbols, along with everything in the module that mentions them.

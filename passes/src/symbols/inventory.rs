@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use super::emulated_tls::{Emulated, name_in_bitcode};
+use super::mentions::{listed_names, symbol_of};
 use crate::{Patterns, Result};
 
 /// A symbol in one member of a library.
@@ -44,22 +45,13 @@ impl Occurrence {
     }
 
     pub(super) fn of(symbol: Symbol, member: usize, mangling: Mangling) -> Self {
-        let version = symbol
-            .global
-            .is_none()
-            .then(|| symbol.name.find_byte(b'@'))
-            .flatten()
-            .filter(|_| !mangling.is_coff());
         Self {
-            name: match version {
-                Some(at) => symbol.name.part(&symbol.name[..at]),
-                None => symbol.name,
-            },
             definition: symbol.definition,
             binding: symbol.binding,
             is_hidden: symbol.visibility == Visibility::Hidden,
             member,
             global_prefix: mangling.global_prefix(),
+            name: unversioned_name(symbol, mangling),
         }
     }
 
@@ -102,36 +94,14 @@ impl Inventory {
         let mut inventory = Self { has_bitcode: true, ..Self::default() };
         for module in modules {
             module.require_editable()?;
-            let (mangling, triple) =
-                (Mangler::new(module).mangling(), Triple(&module.header().triple));
-            let (known, symbols) = (inventory.symbols.len(), module.symbols()?.into_iter());
+            let mangling = Mangler::new(module).mangling();
+            let symbols = module.symbols()?.into_iter();
             inventory.symbols.extend(symbols.map(|each| Occurrence::of(each, member, mangling)));
 
             let intrinsics = module.globals().values().filter(|global| global.is_reserved());
             inventory.intrinsics.extend(intrinsics.map(|global| global.name().clone()));
-
-            let inline = module.inline_assembly()?;
-            let pieces = module
-                .header()
-                .assembly
-                .iter()
-                .map(|piece| Assembly::of_module(&piece.text, triple));
-            for assembly in pieces
-                .chain(inline.iter().map(|asm| Assembly::inline(&asm.text, asm.flags, triple)))
-            {
-                inventory
-                    .pinned
-                    .extend(assembly.mentions().iter().map(|mention| Name::new(&mention.name)));
-            }
-            if modules.len() > 1 {
-                inventory.pin_references(known);
-                inventory.pinned.extend(
-                    super::mentions::listed_names(module)?
-                        .iter()
-                        .map(|name| super::mentions::symbol_of(name, mangling)),
-                );
-            }
         }
+        inventory.pinned = pinned_names(modules)?;
         Ok(inventory)
     }
 
@@ -156,5 +126,35 @@ impl Inventory {
         self.pinned.append(&mut other.pinned);
         self.intrinsics.extend(other.intrinsics);
         self.has_bitcode |= other.has_bitcode;
+    }
+}
+
+/// See [`Inventory::pinned`].
+pub(super) fn pinned_names(modules: &[Module]) -> Result<Vec<Name>> {
+    let mut pinned = Vec::new();
+    for module in modules {
+        let (header, inline) = (module.header(), module.inline_assembly()?);
+        let triple = Triple(&header.triple);
+        let pieces = header.assembly.iter().map(|piece| Assembly::of_module(&piece.text, triple));
+        let inline = inline.iter().map(|asm| Assembly::inline(&asm.text, asm.flags, triple));
+        for assembly in pieces.chain(inline) {
+            pinned.extend(assembly.mentions().iter().map(|mention| Name::new(&mention.name)));
+        }
+        if modules.len() > 1 {
+            let (mangling, symbols) = (Mangler::new(module).mangling(), module.symbols()?);
+            let references = symbols.iter().filter(|each| each.definition == Definition::Undefined);
+            pinned.extend(references.map(|symbol| unversioned_name(symbol.clone(), mangling)));
+            pinned.extend(listed_names(module)?.iter().map(|name| symbol_of(name, mangling)));
+        }
+    }
+    Ok(pinned)
+}
+
+/// Only assembly can give a symbol a version, and on COFF `@` is part of the name.
+fn unversioned_name(symbol: Symbol, mangling: Mangling) -> Name {
+    let may_have_version = symbol.global.is_none() && !mangling.is_coff();
+    match may_have_version.then(|| symbol.name.find_byte(b'@')).flatten() {
+        Some(at) => symbol.name.part(&symbol.name[..at]),
+        None => symbol.name,
     }
 }

@@ -136,10 +136,8 @@ impl<'a> Fates<'a> {
         let triple = module.header().triple.clone();
         let renamed = |assembly: Assembly<'_>| assembly.renamed(|mention| self.of_mention(mention));
         for index in 0..module.header().assembly.len() {
-            if let Some(text) = renamed(Assembly::of_module(
-                &module.header().assembly[index].text,
-                Triple(&triple),
-            ))? {
+            let old = &module.header().assembly[index].text;
+            if let Some(text) = renamed(Assembly::of_module(old, Triple(&triple)))? {
                 module.header_mut().assembly[index].text = text;
             }
         }
@@ -189,25 +187,13 @@ impl<'a> Fates<'a> {
         let mut values = HashMap::default();
         for (key, value) in texts {
             let new = match key == VECTOR_VARIANTS {
-                true => bstr::join(
-                    ",",
-                    value.split_str(",").map(|variant| {
-                        match variant
-                            .strip_suffix(b")")
-                            .and_then(|variant| variant.split_once_str("("))
-                        {
-                            Some((shape, function)) => {
-                                [shape, b"(", &renamed(function), b")"].concat()
-                            }
-                            None => variant.to_vec(),
-                        }
-                    }),
-                ),
+                true => renamed_variants(value, renamed),
                 false if value == "inline-asm" => continue,
                 false => renamed(value),
             };
-            values
-                .extend((new != **value).then(|| ((key.clone(), value.clone()), Name::from(new))));
+            if new != **value {
+                values.insert((key.clone(), value.clone()), Name::from(new));
+            }
         }
         if !values.is_empty() {
             module
@@ -219,14 +205,11 @@ impl<'a> Fates<'a> {
 
     fn update_name_lists(&self, module: &mut Module) -> Result<()> {
         let own = globals_by_name(module);
-        let renamed = |name: &Name| match name
-            .find_byte(b'@')
-            .filter(|_| !self.mangling.is_coff() && !own.contains_key(name))
-        {
-            Some(at) => Some(
-                [&self.of_name(&name.part(&name[..at]), &own)?[..], &name[at..]].concat().into(),
-            ),
-            None => self.of_name(name, &own),
+        let renamed = |name: &Name| {
+            let may_have_version = !self.mangling.is_coff() && !own.contains_key(name);
+            let end = name.find_byte(b'@').filter(|_| may_have_version).unwrap_or(name.len());
+            let (stem, version) = name.split_at(end);
+            Some([&self.of_name(&name.part(stem), &own)?, version].concat().into())
         };
         NAME_LISTS.iter().try_for_each(|list| rewrite_list(module, list, |name| Ok(renamed(name))))
     }
@@ -245,6 +228,17 @@ impl<'a> Fates<'a> {
             Ok((new != **text).then(|| new.into()))
         })
     }
+}
+
+/// Renames the function of each `variant(function)` in a list.
+fn renamed_variants(list: &[u8], renamed: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
+    let variants = list.split_str(",").map(|variant| {
+        match variant.strip_suffix(b")").and_then(|open| open.split_once_str("(")) {
+            Some((shape, function)) => [shape, b"(", &renamed(function), b")"].concat(),
+            None => variant.to_vec(),
+        }
+    });
+    bstr::join(",", variants)
 }
 
 fn globals_by_name(module: &Module) -> HashMap<Name, GlobalId> {
@@ -271,20 +265,16 @@ fn rewrite_list(
                 guids.insert((external_guid(old), 64), external_guid(&new));
                 Metadata::String(new)
             } else if let Some(&guid) = number.and_then(|number| guids.get(&number)) {
-                Metadata::Value(
-                    module
-                        .add_constant(view.types.integer(64), ConstantKind::Integer(guid as i64))?,
-                )
+                let (ty, guid) = (view.types.integer(64), ConstantKind::Integer(guid as i64));
+                Metadata::Value(module.add_constant(ty, guid)?)
             } else {
                 continue;
             };
             *field = module.metadata_mut()?.items.push(item);
         }
         if fields != old_fields {
-            *entry = module
-                .metadata_mut()?
-                .items
-                .push(Metadata::Tuple { distinct: false, operands: fields.into() });
+            let tuple = Metadata::Tuple { distinct: false, operands: fields.into() };
+            *entry = module.metadata_mut()?.items.push(tuple);
         }
     }
     if updated != entries {

@@ -16,8 +16,7 @@ pub fn mutate(rounds: usize) -> Result<()> {
     println!("### mutate\n");
     let lab = &Lab::new(Llvm::CURRENT)?;
     lab.import_as(&project::fixture("full-lto-22.bc"), "in.bc")?;
-    let example = ["--release", "-p", "bitsmith-mutate", "--example", "throughput"];
-    lab.import(&project::build(project::cargo("build", &project::path("")).args(example))?)?;
+    lab.import(&project::build_release_example("bitsmith-mutate", "throughput")?)?;
     lab.import(&project::path("xtask/peers/fuzz-mutate.cpp"))?;
     let flags = lab.run("llvm-config --cxxflags --ldflags --libs")?;
     lab.run(&format!("clang++ -O2 fuzz-mutate.cpp -o fuzz-mutate {flags}"))?;

@@ -28,6 +28,7 @@ pub const RACES: &[Race] = &[
             ("prefix-symbols", "bitsmith rewrite in.bc -o out -p prefix-symbols<prefix=p_>"),
             ("rename-symbols", "bitsmith rewrite in.bc -o out -p rename-symbols<map=names.map>"),
             ("localize-symbols", "bitsmith rewrite in.bc -o out -p localize-symbols<keep=*a>"),
+            ("globalize-symbols", "bitsmith rewrite in.bc -o out -p globalize-symbols<only=*a>"),
             ("weaken-symbols", "bitsmith rewrite in.bc -o out -p weaken-symbols"),
             ("set-visibility", "bitsmith rewrite in.bc -o out -p set-visibility<to=protected>"),
         ],

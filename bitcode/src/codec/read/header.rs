@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::names::read_names;
 use super::run::RecordRun;
 use super::source::{Blocks, Derived, Source};
 use crate::bitstream::{BlockInfo, Entry, Reader, Record, Span};
@@ -32,12 +33,9 @@ pub(crate) fn read_module(
 ) -> Result<Module> {
     let version = read_version(bytes, &span)?;
     ensure!(version < 2 || strings.is_some(), "the file is cut short: its string table is missing");
+    let producer = identification.as_ref().map_or(Ok(None), |span| read_producer(bytes, span))?;
     let mut source = Source {
-        producer: identification
-            .as_ref()
-            .map(|span| read_producer(bytes, span))
-            .transpose()?
-            .flatten(),
+        producer,
         version,
         bytes: bytes.clone(),
         strings: strings.unwrap_or_default(),
@@ -71,7 +69,9 @@ fn read_producer(bytes: &[u8], span: &Span) -> Result<Option<Producer>> {
     let mut producer = None;
     while reader.next_record(&mut record)? {
         match (record.code, &record.operands[..]) {
-            (codes::identification::PRODUCER, text) => { producer = Some(Producer(Name::from_operands(text))); }
+            (codes::identification::PRODUCER, text) => {
+                producer = Some(Producer(Name::from_operands(text)));
+            }
             (codes::identification::EPOCH, &[epoch @ (1..)]) => {
                 let error = Error::unsupported(format_args!(
                     "bitcode of epoch {epoch}, which is a new format"
@@ -145,7 +145,7 @@ impl Contents {
         source.blocks = std::mem::take(&mut contents.blocks);
         source.unknown_records = std::mem::take(&mut contents.unknown_records);
         source.derived = contents.derived;
-        contents.read_names(source)?;
+        read_names(source, &mut contents.header, &mut contents.globals)?;
         contents.check_name_sizes(source)?;
         contents.connect_globals()?;
         Ok(contents)
@@ -230,66 +230,13 @@ impl Contents {
         let singles =
             [&blocks.types, &blocks.attribute_groups, &blocks.attribute_lists, &blocks.summary];
         let lists = [&blocks.constants, &blocks.metadata, &self.bodies, &blocks.names];
-        let is_late = singles
-            .into_iter()
-            .flatten()
-            .chain(lists.into_iter().flatten())
-            .any(|span| !self.info.of(span.id).is_empty());
+        let is_described = |span: &Span| !self.info.of(span.id).is_empty();
+        let is_late = singles.into_iter().flatten().any(is_described)
+            || lists.into_iter().flatten().any(is_described);
         if is_late || !self.info.of(block::MODULE).is_empty() {
             return Err(Error::unsupported("abbreviations declared after a block of their kind"));
         }
         set_once(&mut self.blocks.info, span)
-    }
-
-    fn read_names(&mut self, source: &Source) -> Result<()> {
-        let counts = Counts { globals: self.globals.len(), ..Counts::default() };
-        let mut decoder = Decoder::new(source, counts, None);
-        let header = &mut self.header;
-        // With a string table, the block of value names holds only the offsets of the bodies.
-        for span in source.blocks
-            .names
-            .iter()
-            .filter(|span| span.id != block::VALUE_NAMES || !source.has_string_table())
-        {
-            decoder.for_each_record(span, |decoder| {
-                match (span.id, decoder.code()) {
-                    (block::METADATA_KINDS | block::METADATA, codes::metadata::KIND) => {
-                        header
-                            .kinds
-                            .0
-                            .push((decoder.read::<Plain, _>()?, decoder.read::<Plain, _>()?));
-                    }
-                    (block::BUNDLE_TAGS, codes::name_list::NAME) => {
-                        _ = header.bundle_tags.push(decoder.read::<Plain, _>()?)
-                    }
-                    (block::SYNC_SCOPES, codes::name_list::NAME) => {
-                        _ = header.sync_scopes.push(decoder.read::<Plain, _>()?)
-                    }
-                    (
-                        block::VALUE_NAMES,
-                        code @ (codes::value_name::VALUE | codes::value_name::FUNCTION),
-                    ) => {
-                        let id: GlobalId = decoder.read::<Plain, _>()?;
-                        if code == codes::value_name::FUNCTION {
-                            decoder.operand()?;
-                        }
-                        self.globals[id].name = decoder.read::<Plain, _>()?;
-                    }
-                    // Only a summary of LLVM 4 or earlier uses it, and such a one is dropped.
-                    (block::VALUE_NAMES, codes::value_name::COMBINED) => {}
-                    (_, code) => {
-                        return Err(crate::codec::coding::unknown("kind of record", code.into()));
-                    }
-                }
-                Ok(())
-            })?;
-        }
-        header.kinds.0.sort_by_key(|(id, _)| *id);
-        ensure!(
-            header.kinds.0.is_sorted_by(|(left, _), (right, _)| left < right),
-            "two metadata kinds share a number"
-        );
-        Ok(())
     }
 
     fn check_name_sizes(&self, source: &Source) -> Result<()> {
@@ -316,14 +263,11 @@ impl Contents {
             global.origin.guid = self.guids.get(id.index()).copied().unwrap_or(0);
 
             let function = global.as_function();
-            let is_connected =
-                global.comdat.is_none_or(|comdat| self.comdats.get(comdat).is_some())
-                    && global
-                        .section
-                        .is_none_or(|section| section.index() < self.header.sections.bound())
-                    && function
-                        .and_then(|function| function.collector)
-                        .is_none_or(|collector| collector.index() < self.header.collectors.bound());
+            let collector = function.and_then(|function| function.collector);
+            let Header { sections, collectors, .. } = &self.header;
+            let is_connected = global.comdat.is_none_or(|id| self.comdats.get(id).is_some())
+                && global.section.is_none_or(|id| id.index() < sections.bound())
+                && collector.is_none_or(|id| id.index() < collectors.bound());
             ensure!(
                 is_connected,
                 "`{}` refers to a comdat, section or collector that is not there",

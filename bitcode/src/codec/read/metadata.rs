@@ -59,15 +59,11 @@ pub(crate) fn read_list_names(source: &Source) -> Result<Vec<Name>> {
     let (mut record, mut names) = (Record::default(), Vec::new());
     for span in &source.blocks.metadata {
         let mut reader = source.info.reader(&source.bytes, span);
-        while reader
-            .next_entry_if(&mut record, |code| matches!(code, code::NAME | code::INDEX_OFFSET))?
-            != Entry::End
-        {
+        let is_wanted = |code| matches!(code, code::NAME | code::INDEX_OFFSET);
+        while reader.next_entry_if(&mut record, is_wanted)? != Entry::End {
             match record.code {
                 code::NAME => names.push(Name::from_operands(&record.operands)),
-                code::INDEX_OFFSET => {
-                    reader = past_index(&reader, &mut record, |_| false).unwrap_or(reader)
-                }
+                code::INDEX_OFFSET => reader = past_index(&reader, &mut record).unwrap_or(reader),
                 _ => {}
             }
         }
@@ -76,15 +72,11 @@ pub(crate) fn read_list_names(source: &Source) -> Result<Vec<Name>> {
 }
 
 /// Jumps from the offset of the index, in `record`, to the index. `None` if the offset is stale.
-fn past_index<'a>(
-    reader: &Reader<'a>,
-    record: &mut Record,
-    wanted: impl Fn(u32) -> bool,
-) -> Option<Reader<'a>> {
+fn past_index<'a>(reader: &Reader<'a>, record: &mut Record) -> Option<Reader<'a>> {
     let &[low, high] = &record.operands[..] else { return None };
     let mut reader = reader.clone();
     reader.seek(reader.position().checked_add(usize::try_from(high << 32 | low).ok()?)?);
-    (reader.next_entry_if(record, wanted).ok()? == Entry::Record && record.code == code::INDEX)
+    (reader.next_entry_if(record, |_| false).ok()? == Entry::Record && record.code == code::INDEX)
         .then_some(reader)
 }
 

@@ -4,6 +4,7 @@ mod body;
 mod header;
 mod inline_asm;
 mod metadata;
+mod names;
 mod run;
 mod scan;
 mod source;

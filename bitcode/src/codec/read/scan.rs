@@ -8,6 +8,7 @@ use crate::codec::coding::{Plain, unknown};
 use crate::codec::decoder::Counts;
 use crate::codec::records::instructions::RecordClass;
 use crate::codes::block;
+use crate::collections::Id;
 use crate::ir::*;
 use crate::{Error, Result};
 
@@ -118,8 +119,7 @@ impl BodyReader<'_> {
     pub fn complete(&mut self, outline: &mut Outline, tables: &mut Body) -> Result<()> {
         self.start(tables)?;
         for found in &mut outline.uses {
-            found.attachment.node =
-                self.decoder.metadata(crate::collections::Id::index(found.attachment.node) as u64);
+            found.attachment.node = self.decoder.metadata(found.attachment.node.index() as u64);
         }
         if outline.uses.iter().any(|found| found.attachment.node.is_local()) {
             outline.tables.iter().try_for_each(|span| self.read_block(span, tables))?;

@@ -48,9 +48,10 @@ pub(crate) fn read_types(source: &Source, globals: &Arena<GlobalId, Global>) -> 
         });
         ensure!(is_fitting, "`{}` has no valid type", global.name);
     }
-    let is_old = source.llvm_major().map_or(!source.has_string_table(), |major| {
-        Release(major) < Release::OPAQUE_POINTERS_BY_DEFAULT
-    });
+    let is_old = match source.llvm_major() {
+        Some(major) => Release(major) < Release::OPAQUE_POINTERS_BY_DEFAULT,
+        None => !source.has_string_table(),
+    };
     let mut types = Types::new(read, is_old);
     types.unknown_operands = unknown_operands;
     Ok(types)

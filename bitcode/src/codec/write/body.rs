@@ -132,16 +132,10 @@ impl<'a> BodyWriter<'a> {
             &body.metadata,
         )?;
         write_instructions(&mut block, &mut encoder, body)?;
-        let users: Vec<_> = body
-            .block_address_users
-            .iter()
-            .filter_map(|&user| encoder.value(user.into()).ok())
-            .collect();
-        if !users.is_empty() {
-            block.record(
-                code::BLOCK_ADDRESS_USERS,
-                &users.into_iter().map(u64::from).collect::<Vec<_>>(),
-            );
+        let users = body.block_address_users.iter();
+        let users = users.filter_map(|&user| encoder.value(user.into()).ok());
+        if let users @ [_, ..] = &Vec::from_iter(users.map(u64::from))[..] {
+            block.record(code::BLOCK_ADDRESS_USERS, users);
         }
         self.write_names(&mut block, &mut encoder, body)?;
         self.write_attachments(&mut block, &mut encoder, body)?;

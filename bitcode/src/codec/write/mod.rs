@@ -5,6 +5,7 @@
 
 mod body;
 mod hash;
+mod header;
 mod metadata;
 mod module;
 mod numbering;

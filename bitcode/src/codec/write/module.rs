@@ -1,17 +1,14 @@
-//! Writing a module: its own records, and each of its blocks as a copy or afresh.
+//! Writing a module: each of its blocks as a copy or afresh.
 
 use super::body::write_bodies;
 use super::hash::module_hash;
 use super::metadata::write_module_metadata;
-use super::numbering::global_order;
 use super::summary::write_summary;
 use super::tables::{write_attributes, write_constants, write_names, write_types};
 use super::{Numbering, StringTable, Styles, styles};
 use crate::bitstream::{BitWriter, BlockWriter, Pieces, Span, TOP_LEVEL_WIDTH};
-use crate::codec::coding::{Halves, Plain};
-use crate::codec::encoder::cannot_renumber;
+use crate::codec::coding::Plain;
 use crate::codec::read::{NAMES_OFFSET_WIDTH, Source};
-use crate::codec::records::globals::{encode_comdat, encode_global};
 use crate::codec::{Encoder, TYPICAL_OPERANDS};
 use crate::codes::{self, block, module as code};
 use crate::collections::{Id, SideTable};
@@ -54,13 +51,13 @@ pub(crate) fn write_module(
     written
 }
 
-struct ModuleWriter<'a> {
-    module: &'a Module,
-    source: &'a Source,
-    styles: &'a Styles,
-    encoder: Encoder<'a>,
+pub(super) struct ModuleWriter<'a> {
+    pub module: &'a Module,
+    pub source: &'a Source,
+    pub styles: &'a Styles,
+    pub encoder: Encoder<'a>,
     /// Whether no block that holds ids may be copied.
-    afresh: bool,
+    pub afresh: bool,
     has_edited_bodies: bool,
 }
 
@@ -81,22 +78,14 @@ impl ModuleWriter<'_> {
         let mut block = bits.enter(&styles.module);
         // The summary must wait for the facts of edited bodies, if there are any.
         let mut plan_summary = |facts| module.plan_summary(facts, warnings);
-        let ((summary, names_offset), (metadata, bodies)) = parallel::join(
-            is_parallel,
-            || {
-                (
-                    (!has_edited_bodies).then(|| plan_summary(SideTable::default())),
-                    self.write_front(&mut block),
-                )
-            },
-            || {
-                parallel::join(
-                    is_parallel,
-                    || metadata_block(module, numbering, styles, view, afresh),
-                    || write_bodies(module, numbering, styles, view, afresh, edit),
-                )
-            },
-        );
+        let front = || {
+            let summary = (!has_edited_bodies).then(|| plan_summary(SideTable::default()));
+            (summary, self.write_front(&mut block))
+        };
+        let metadata = || metadata_block(module, numbering, styles, view, afresh);
+        let bodies = || write_bodies(module, numbering, styles, view, afresh, edit);
+        let ((summary, names_offset), (metadata, bodies)) =
+            parallel::join(is_parallel, front, || parallel::join(is_parallel, metadata, bodies));
         let (summary, names_offset) = (summary.transpose()?, names_offset?);
         block.bits().aligned_pieces(metadata?);
         self.write_name_lists(&mut block)?;
@@ -108,10 +97,9 @@ impl ModuleWriter<'_> {
         let (mut body_offsets, mut facts) = (SideTable::default(), SideTable::default());
         for batch in bodies? {
             let base = word_offset(&mut block);
-            batch
-                .starts
-                .iter()
-                .for_each(|&(function, start)| body_offsets.insert(function, base + start as u64));
+            for (function, start) in batch.starts {
+                body_offsets.insert(function, base + start as u64);
+            }
             block.bits().aligned_pieces(batch.bytes);
             batch.facts.into_iter().for_each(|(function, found)| facts.insert(function, found));
         }
@@ -138,43 +126,30 @@ impl ModuleWriter<'_> {
     /// Writes all that precedes the metadata. Gives the bit at which the offset of the globals'
     /// names is to be filled in.
     fn write_front(&mut self, block: &mut BlockWriter<'_>) -> Result<Option<usize>> {
-        let (module, source) = (self.module, self.source);
+        let (module, source, blocks) = (self.module, self.source, &self.source.blocks);
         block.record(code::VERSION, &[source.version]);
-        self.copy(block, &source.blocks.info);
+        self.copy(block, &blocks.info);
 
-        match module
-            .types
-            .decoded()
-            .filter(|_| module.reencodes || !self.encoder.numbering.added_type_order.is_empty())
-        {
+        let has_new_types = !self.encoder.numbering.added_type_order.is_empty();
+        match module.types.decoded().filter(|_| module.reencodes || has_new_types) {
             Some(types) => write_types(block, source, &mut self.encoder, types)?,
-            None => self.copy(block, &source.blocks.types),
+            None => self.copy(block, &blocks.types),
         }
-        match module
-            .attributes
-            .decoded()
-            .filter(|_| module.reencodes || module.attributes.is_edited())
-        {
+        let has_new_attributes = module.attributes.is_edited();
+        match module.attributes.decoded().filter(|_| module.reencodes || has_new_attributes) {
             Some(attributes) => write_attributes(block, source, &mut self.encoder, attributes)?,
-            None => self.copy(
-                block,
-                source.blocks.attribute_groups.iter().chain(&source.blocks.attribute_lists),
-            ),
+            None => self.copy(block, blocks.attribute_groups.iter().chain(&blocks.attribute_lists)),
         }
         self.write_records(block)?;
-        let names_offset = source.derived.names_offset.then(|| block.bits().position() - NAMES_OFFSET_WIDTH as usize);
+        let end = block.bits().position();
+        let names_offset = source.derived.names_offset.then(|| end - NAMES_OFFSET_WIDTH as usize);
         match module.constants.decoded().filter(|_| self.afresh || module.constants.is_edited()) {
             Some(constants) => {
-                let abbreviations =
-                    styles::module_constants(self.encoder.numbering.constants.end() as usize);
-                write_constants(
-                    block,
-                    &source.style(block::CONSTANTS, abbreviations),
-                    &mut self.encoder,
-                    constants,
-                )?;
+                let value_count = self.encoder.numbering.constants.end() as usize;
+                let style = source.style(block::CONSTANTS, styles::module_constants(value_count));
+                write_constants(block, &style, &mut self.encoder, constants)?;
             }
-            None => self.copy(block, &source.blocks.constants),
+            None => self.copy(block, &blocks.constants),
         }
         // Written even if empty: it leaves the stream on a word boundary, where bodies must start.
         let kinds = if source.derived.kinds_in_metadata_block {
@@ -186,26 +161,6 @@ impl ModuleWriter<'_> {
         Ok(names_offset)
     }
 
-    /// Writes the header and the globals, and last any place for the offset of their names.
-    fn write_records(&mut self, block: &mut BlockWriter<'_>) -> Result<()> {
-        let source = self.source;
-        let can_copy = !(self.module.symbols_edited || self.afresh || self.encoder.renumbered)
-            && self.styles.module.width() == source.module.width
-            && block.bits().position().is_multiple_of(32);
-        if let Some(records) = source.records.clone().filter(|_| can_copy) {
-            // They define abbreviations of their own, so no later record may use one of the style's.
-            block.bits().copy_bits(&source.bytes, records);
-            block.bits().fixed(0, NAMES_OFFSET_WIDTH);
-            return Ok(());
-        }
-        self.write_header(block)?;
-        self.write_globals(block)?;
-        if source.derived.names_offset {
-            block.record(code::VST_OFFSET, &[0]);
-        }
-        Ok(())
-    }
-
     fn write_names(&self, block: &mut BlockWriter<'_>, id: u32, names: &Names<impl Id>) {
         let mut spans = self.source.blocks.names.iter().filter(|span| span.id == id).peekable();
         if self.module.header_edited || self.module.reencodes || spans.peek().is_none() {
@@ -213,87 +168,6 @@ impl ModuleWriter<'_> {
         } else {
             self.copy(block, spans);
         }
-    }
-
-    fn write_header(&mut self, block: &mut BlockWriter<'_>) -> Result<()> {
-        let header = self.module.header();
-        let mut text = |code, text: &[u8]| block.text_record(code, text);
-        for (code, value) in
-            [(code::TRIPLE, &header.triple), (code::DATA_LAYOUT, &header.data_layout)]
-        {
-            if !value.is_empty() {
-                text(code, value);
-            }
-        }
-        for assembly in &header.assembly {
-            assembly.properties.iter().for_each(|property| text(code::ASM_PROPERTY, property));
-            text(code::ASM, &assembly.text);
-        }
-        header
-            .dependent_libraries
-            .iter()
-            .for_each(|library| text(code::DEPENDENT_LIBRARY, library));
-        header.sections.iter().for_each(|(_, name)| text(code::SECTION_NAME, name));
-        header.collectors.iter().for_each(|(_, name)| text(code::GC_NAME, name));
-        header.source_filename.iter().for_each(|name| text(code::SOURCE_FILENAME, name));
-
-        for record in &self.source.unknown_records {
-            if self.encoder.renumbered {
-                return Err(cannot_renumber(block::MODULE, record.code));
-            }
-            block.record(record.code, &record.operands);
-        }
-        if let Some(count) = self.source.derived.metadata_count {
-            let renumbered = self.afresh.then(|| self.encoder.numbering.metadata.count().into());
-            block.record(code::METADATA_COUNT, &[renumbered.unwrap_or(count)]);
-        }
-        Ok(())
-    }
-
-    fn write_globals(&mut self, block: &mut BlockWriter<'_>) -> Result<()> {
-        let (globals, comdats) = (self.module.globals(), self.module.comdats());
-        let has_string_table = self.source.has_string_table();
-        let encoder = &mut self.encoder;
-        if self.source.derived.guid_list {
-            // It has an entry for each of the module's values, but a constant's is never read.
-            let constants = self.module.constants.decoded().map_or(0, |constants| constants.len());
-            encoder.record(block, code::GUID_LIST, |encoder| {
-                let guids = global_order(globals).map(|id| globals[id].origin.guid);
-                guids
-                    .chain(std::iter::repeat_n(0, constants))
-                    .try_for_each(|guid| encoder.write::<Halves, _>(&guid))
-            })?;
-        }
-        if !encoder.strings.extends(&self.source.strings) {
-            encoder.strings.reserve(globals.values().map(|global| global.name.len()).sum());
-        }
-        // A comdat is most often named after one of its members, and the two can share their bytes.
-        let mut comdat_names = SideTable::default();
-        for (id, comdat) in comdats.iter() {
-            encoder.record(block, code::COMDAT, |encoder| {
-                encode_comdat(comdat, has_string_table, encoder)?;
-                comdat_names.insert(id, encoder.operands[0]);
-                encoder.carry(block::MODULE, comdats.unknown_operands.get(id))
-            })?;
-        }
-        for id in global_order(globals) {
-            let global = &globals[id];
-            encoder.record(block, 0, |encoder| {
-                if has_string_table {
-                    match global.comdat.filter(|&comdat| {
-                        comdats.get(comdat).is_some_and(|comdat| comdat.name == global.name)
-                    }) {
-                        Some(comdat) => encoder.operands.extend(comdat_names.get(comdat).copied()),
-                        None => encoder.operands.push(encoder.strings.place(&global.name) as u64),
-                    }
-                    encoder.push(global.name.len() as u64);
-                }
-                encoder.followed_by(block::MODULE, globals.unknown_operands.get(id), |encoder| {
-                    encode_global(global, encoder)
-                })
-            })?;
-        }
-        Ok(())
     }
 
     fn write_name_lists(&mut self, block: &mut BlockWriter<'_>) -> Result<()> {
@@ -326,12 +200,8 @@ impl ModuleWriter<'_> {
     fn write_summary(&mut self, block: &mut BlockWriter<'_>, plan: &SummaryPlan) -> Result<()> {
         match (plan, &self.source.blocks.summary) {
             (SummaryPlan::Write(summary), Some(span)) => {
-                write_summary(
-                    block,
-                    &self.source.style(span.id, styles::summary()),
-                    &mut self.encoder,
-                    summary,
-                )?;
+                let style = self.source.style(span.id, styles::summary());
+                write_summary(block, &style, &mut self.encoder, summary)?;
             }
             (SummaryPlan::Copy, span) => self.copy(block, span),
             _ => {}
@@ -384,13 +254,8 @@ fn metadata_block(
         Some(view) => {
             bits = BitWriter::with_capacity(spans.iter().map(|span| span.contents.len()).sum());
             let style = source.style(block::METADATA, styles::module_metadata());
-            write_module_metadata(
-                outer_width,
-                &style,
-                &mut Encoder::new(numbering, Some(view)),
-                view.metadata,
-                &mut bits,
-            )?;
+            let encoder = &mut Encoder::new(numbering, Some(view));
+            write_module_metadata(outer_width, &style, encoder, view.metadata, &mut bits)?;
         }
         None => spans.iter().for_each(|span| bits.copy_block(outer_width, &source.bytes, span)),
     }

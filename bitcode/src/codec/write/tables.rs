@@ -24,10 +24,8 @@ pub(super) fn write_types(
     block.record(codes::types::COUNT, &[count as u64]);
     // The file's types keep their numbers, so even unknown ones can be carried along.
     let renumbered = std::mem::take(&mut encoder.renumbered);
-    for id in (0..types.read.len())
-        .map(TypeId::from_index)
-        .chain(numbering.added_type_order.iter().copied())
-    {
+    let read = (0..types.read.len()).map(TypeId::from_index);
+    for id in read.chain(numbering.added_type_order.iter().copied()) {
         encoder.operands.clear();
         encoder.followed_by(block::TYPES, types.unknown_operands.get(id), |encoder| {
             types[id].encode(encoder)
@@ -67,10 +65,10 @@ pub(super) fn write_attributes(
     let style = source.style(block::ATTRIBUTE_LISTS, []);
     let mut block = parent.enter(&style);
     for list in attributes.lists.values() {
-        block.record(
-            codes::attribute_list::LIST,
-            &list.iter().copied().map(number).collect::<Vec<_>>(),
-        );
+        encoder.record(&mut block, codes::attribute_list::LIST, |encoder| {
+            encoder.operands.extend(list.iter().copied().map(number));
+            Ok(())
+        })?;
     }
     block.finish();
     Ok(())
@@ -117,20 +115,14 @@ pub(super) fn write_names<I: Id>(
 ) {
     let style = source.style(id, []);
     let mut block = parent.enter(&style);
+    let are_kinds = matches!(id, block::METADATA_KINDS | block::METADATA);
+    let code = if are_kinds { codes::metadata::KIND } else { codes::name_list::NAME };
     let mut operands = Vec::new();
     for (named, name) in names.iter() {
         operands.clear();
-        let is_kind = matches!(id, block::METADATA_KINDS | block::METADATA);
-        operands.extend(
-            is_kind
-                .then_some(named.index() as u64)
-                .into_iter()
-                .chain(name.iter().copied().map(u64::from)),
-        );
-        block.record(
-            if is_kind { codes::metadata::KIND } else { codes::name_list::NAME },
-            &operands,
-        );
+        operands.extend(are_kinds.then_some(named.index() as u64));
+        operands.extend(name.iter().copied().map(u64::from));
+        block.record(code, &operands);
     }
     block.finish();
 }

@@ -81,11 +81,8 @@ impl Facts {
         if let Value::Global(_) | Value::Constant(_) = value {
             view.for_each_global_in(value, &mut self.seen[access as usize], |id| {
                 // A summary's reader has no numbers for ifuncs.
-                if view
-                    .globals()
-                    .get(id)
-                    .is_some_and(|global| !matches!(global.kind, GlobalKind::Ifunc(_)))
-                {
+                let kind = view.globals().get(id).map(|global| &global.kind);
+                if !matches!(kind, None | Some(GlobalKind::Ifunc(_))) {
                     self.references.push((id, access));
                 }
             });
@@ -96,12 +93,8 @@ impl Facts {
         if matches!(entry.kind, EntryKind::Alias(_)) {
             return;
         }
-        let mut places: HashMap<_, _> = entry
-            .references
-            .iter()
-            .enumerate()
-            .map(|(place, known)| (known.target, place))
-            .collect();
+        let targets = entry.references.iter().map(|known| known.target);
+        let mut places: HashMap<_, _> = targets.zip(0..).collect();
         for &(id, access) in &self.references {
             let target = SummaryTarget::Global(id);
             let place = *places.entry(target).or_insert_with(|| {
@@ -120,11 +113,8 @@ impl Facts {
             return;
         };
         let mut known: HashSet<_> = function.calls.iter().map(|call| call.callee).collect();
-        let new = self
-            .calls
-            .iter().copied()
-            .map(SummaryTarget::Global)
-            .filter(|&callee| known.insert(callee));
+        let callees = self.calls.iter().copied().map(SummaryTarget::Global);
+        let new = callees.filter(|&callee| known.insert(callee));
         function.calls.extend(new.map(|callee| CallEdge { callee, weight: 0 }));
         function.flags |= self.flags;
         // Stack-safety analysis would trust it for accesses that it has never seen.

@@ -34,8 +34,8 @@ pub struct EditSymbols {
     pub weaken_all: bool,
     /// New visibilities, of which the last that matches counts.
     pub visibilities: Vec<(Patterns, Visibility)>,
-    /// Those of `renames` that have been met, as bitcode calls them.
-    pub(super) met: Mutex<HashSet<Name>>,
+    /// Once a library has been seen, those of `renames` that none has, as bitcode calls them.
+    pub(super) unmet: Mutex<Option<HashSet<Name>>>,
 }
 
 impl EditSymbols {
@@ -82,10 +82,15 @@ impl EditSymbols {
 
     fn note_met_renames(&self, library: &Inventory) {
         let names = library.symbols.iter().map(|symbol| &symbol.name).chain(&library.pinned);
-        let renamed: HashSet<_> =
+        let mut absent: HashSet<_> =
             self.renames.pairs().iter().map(|(old, _)| name_in_bitcode(old)).collect();
-        let met = names.map(|name| name_in_bitcode(name)).filter(|name| renamed.contains(name));
-        self.met.lock().expect("no holder panics").extend(met.map(Name::new));
+        if !absent.is_empty() {
+            names.for_each(|name| _ = absent.remove(&name_in_bitcode(name)));
+        }
+        match &mut *self.unmet.lock().expect("no holder panics") {
+            Some(unmet) => unmet.retain(|name| absent.contains(&name[..])),
+            first => *first = Some(absent.iter().map(Name::new).collect()),
+        }
     }
 }
 
@@ -169,9 +174,9 @@ impl SymbolRules for EditSymbols {
     }
 
     fn unmatched(&self) -> Vec<String> {
-        let met = self.met.lock().expect("no holder panics");
-        let unmet =
-            self.renames.pairs().iter().filter(|(old, _)| !met.contains(&*name_in_bitcode(old)));
+        let unmet = self.unmet.lock().expect("no holder panics");
+        let is_unmet = |old| unmet.as_ref().is_none_or(|set| set.contains(&*name_in_bitcode(old)));
+        let unmet = self.renames.pairs().iter().filter(|(old, _)| is_unmet(old));
         let sets = [&self.localize, &self.keep_global, &self.globalize, &self.weaken];
         let sets = sets.into_iter().chain(self.visibilities.iter().map(|(symbols, _)| symbols));
         unmet

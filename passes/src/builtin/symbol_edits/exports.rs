@@ -1,8 +1,10 @@
 //! `localize-symbols` and `set-visibility`, which choose what a library shows to others.
 
+use std::borrow::Cow;
+
 use bitsmith_bitcode::ir::Visibility;
 use bitsmith_bitcode::symbols::Binding;
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::runtime::reason_to_keep;
 use crate::symbols::emulated_tls::name_in_bitcode;
@@ -18,18 +20,12 @@ pub struct LocalizeSymbols {
 
 impl SymbolRules for LocalizeSymbols {
     fn plan<'a>(&'a self, library: &'a Inventory, _: &mut PassReport) -> Result<Plan<'a>> {
-        // Two members that both define a symbol need it too, or each would get a copy of its own.
-        let mut needed: HashSet<_> =
-            library.pinned.iter().map(|name| name_in_bitcode(name)).collect();
-        let mut members = HashMap::default();
-        for symbol in library.symbols.iter().filter(|symbol| symbol.binding != Binding::Local) {
-            let is_kept = symbol.is_exported() && symbol.is_in(&self.keep);
-            let first_member = *members.entry(symbol.identity()).or_insert(symbol.member);
-            if is_kept || first_member != symbol.member || reason_to_keep(symbol, library).is_some()
-            {
-                needed.insert(symbol.identity());
-            }
-        }
+        let pinned = library.pinned.iter().map(|name| name_in_bitcode(name));
+        let mut needed: HashSet<_> = pinned.chain(shared_by_members(library)).collect();
+        let is_kept = |symbol: &&Occurrence| {
+            symbol.is_in(&self.keep) || reason_to_keep(symbol, library).is_some()
+        };
+        needed.extend(library.exports().filter(is_kept).map(Occurrence::identity));
         let mut plan = Plan::new(false, move |symbol| {
             let is_kept = !symbol.is_exported() || needed.contains(&*symbol.identity());
             SymbolEdit { binding: (!is_kept).then_some(Binding::Local), ..SymbolEdit::default() }
@@ -41,6 +37,20 @@ impl SymbolRules for LocalizeSymbols {
     fn unmatched(&self) -> Vec<String> {
         self.keep.warnings().collect()
     }
+}
+
+/// The symbols that several members use or define. Made local, each would have a copy of its own.
+fn shared_by_members(library: &Inventory) -> impl Iterator<Item = Cow<'_, [u8]>> {
+    let member_of = |symbol: &Occurrence| symbol.member;
+    let all = &library.symbols[..];
+    let has_several = all.first().map(member_of) != all.last().map(member_of);
+    let symbols = if has_several { all } else { &[] };
+    let mut first_members = HashMap::with_capacity(symbols.len());
+    let visible = symbols.iter().filter(|symbol| symbol.binding != Binding::Local);
+    visible.filter_map(move |symbol| {
+        let first = *first_members.entry(symbol.identity()).or_insert(symbol.member);
+        (first != symbol.member).then(|| symbol.identity())
+    })
 }
 
 /// Sets the visibility of what a library defines.
