@@ -109,7 +109,11 @@ fn load(path: &Path, key: &blake3::Hash) -> Option<Emitted> {
 
 /// Whether its assembly reads other files, which no key could cover.
 fn reads_files(module: &Module) -> bool {
-    let reads = |text: &[u8]| text.contains_str(".incbin") || text.contains_str(".include");
+    let reads = |text: &[u8]| {
+        // Assemblers take directives in either case.
+        let text = text.to_ascii_lowercase();
+        text.contains_str(".incbin") || text.contains_str(".include")
+    };
     module.header().assembly.iter().any(|piece| reads(&piece.text))
         || module.inline_assembly().map_or(true, |inline| inline.iter().any(|asm| reads(&asm.text)))
 }

@@ -92,9 +92,11 @@ fn the_key_is_the_module_the_options_and_the_engine() {
 fn what_no_key_can_cover_is_not_kept() {
     let folder = tempfile::tempdir().unwrap();
     Run::new(folder.path()).hits("native");
-    let mut including = Run::new(folder.path());
-    including.file.modules_mut()[0].header_mut().assembly[0].text = ".incbin \"data\"".into();
-    including.hits("a");
+    for assembly in [".incbin \"data\"", ".INCBIN \"data\"", ".Include \"more.s\""] {
+        let mut including = Run::new(folder.path());
+        including.file.modules_mut()[0].header_mut().assembly[0].text = assembly.into();
+        including.hits("a");
+    }
     assert!(files(folder.path()).is_empty());
 }
 
