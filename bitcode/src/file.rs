@@ -118,6 +118,22 @@ impl Bitcode {
         bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC)
     }
 
+    /// The length of the first of several files that a linker has joined end to end, if `bytes`
+    /// start with one. It ends with its last whole block, or with its wrapper's padding.
+    pub fn length_of_first(bytes: &[u8]) -> Option<usize> {
+        if bytes.starts_with(WRAPPER_MAGIC) {
+            let end = unwrapped(bytes).ok()?.end;
+            let padding = bytes[end..].iter().take(end.next_multiple_of(WRAPPER_ALIGNMENT) - end);
+            return Some(end + padding.take_while(|&&byte| byte == 0).count());
+        }
+        let mut end = bytes.starts_with(MAGIC).then_some(MAGIC.len())?;
+        // Neither padding nor a magic number reads as the start of a block.
+        while let Ok(span) = Span::top_level(bytes, end) {
+            end = span.contents.end;
+        }
+        Some(end)
+    }
+
     /// Reads each module's header and globals. The rest is decoded when it is asked for.
     pub fn parse(file: impl Into<Bytes>) -> Result<Self> {
         let file = file.into();
