@@ -1,9 +1,7 @@
 //! Telling files apart by their contents.
 
+use bitsmith_bitcode::Bitcode;
 use object::{FileKind, Object as _, ObjectKind, ObjectSection as _};
-
-pub(crate) const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
-pub(crate) const WRAPPER_MAGIC: &[u8] = &0x0B17_C0DE_u32.to_le_bytes();
 
 /// The start of every COFF file that has no ordinary COFF header.
 const ANONYMOUS_COFF_MAGIC: &[u8] = b"\0\0\xFF\xFF";
@@ -44,7 +42,7 @@ impl Kind {
     /// Identifies a file. One with a known magic number and a damaged body counts as an object,
     /// so that reading it reports the damage instead of passing it over.
     pub fn of(data: &[u8]) -> Kind {
-        if data.starts_with(BITCODE_MAGIC) || data.starts_with(WRAPPER_MAGIC) {
+        if Bitcode::is_bitcode(data) {
             return Kind::Bitcode;
         }
         let format = match FileKind::parse(data) {

@@ -2,7 +2,7 @@
 
 use super::{Section, SectionId};
 use crate::error::{Result, malformed, refused};
-use crate::kind::{BITCODE_MAGIC, WRAPPER_MAGIC};
+use bitsmith_bitcode::Bitcode;
 use bstr::ByteSlice;
 
 /// A section set aside for bitcode.
@@ -69,40 +69,10 @@ fn split(section: &[u8]) -> Result<Vec<&[u8]>, usize> {
     let (mut files, mut rest) = (Vec::new(), section);
     while let Some(padding) = rest.iter().position(|&byte| byte != 0) {
         rest = &rest[padding..];
-        let size =
-            if rest.starts_with(WRAPPER_MAGIC) { wrapped_size(rest) } else { raw_size(rest) };
-        let (file, after) =
-            size.and_then(|size| rest.split_at_checked(size)).ok_or(section.len() - rest.len())?;
+        let size = Bitcode::length_of_first(rest).ok_or(section.len() - rest.len())?;
+        let (file, after) = rest.split_at(size);
         files.push(file);
         rest = after;
     }
     Ok(files)
-}
-
-fn word(data: &[u8], offset: usize) -> Option<usize> {
-    Some(u32::from_le_bytes(*data.get(offset..)?.first_chunk()?) as usize)
-}
-
-fn wrapped_size(data: &[u8]) -> Option<usize> {
-    const OFFSET_FIELD: usize = 8;
-    const SIZE_FIELD: usize = 12;
-    const HEADER_SIZE: usize = 20;
-    const PADDED_TO: usize = 16;
-
-    let end = word(data, OFFSET_FIELD)?.checked_add(word(data, SIZE_FIELD)?)?;
-    let padding = data.get(end..)?.iter().take(end.next_multiple_of(PADDED_TO) - end);
-    (end >= HEADER_SIZE).then(|| end + padding.take_while(|&&byte| byte == 0).count())
-}
-
-/// A raw file is its magic and a run of blocks, each a word of header, a count of words, and those.
-fn raw_size(data: &[u8]) -> Option<usize> {
-    // Neither padding nor a magic number begins with these two bits.
-    const ABBREVIATION_MASK: u8 = 0b11;
-    const ENTER_SUBBLOCK: u8 = 1;
-
-    let mut end = data.starts_with(BITCODE_MAGIC).then_some(BITCODE_MAGIC.len())?;
-    while data.get(end).is_some_and(|byte| byte & ABBREVIATION_MASK == ENTER_SUBBLOCK) {
-        end = word(data, end + 4)?.checked_mul(4)?.checked_add(end + 8)?;
-    }
-    Some(end)
 }

@@ -185,16 +185,7 @@ fn role_of(global: &Global, target: &dyn Target, is_executable: bool) -> Role {
     }
 }
 
-/// The keys and values of the module's flags.
-fn module_flags(view: View<'_>) -> impl Iterator<Item = (&Name, MetadataId)> {
-    view.metadata.named("llvm.module.flags").filter_map(move |flag| match *view.tuple(flag)? {
-        [_, Some(key), Some(value)] => Some((view.string(key)?, value)),
-        _ => None,
-    })
-}
-
 /// The value of an integer flag, which is zero if it is absent.
 fn module_flag(view: View<'_>, wanted: &str) -> u64 {
-    let value = module_flags(view).find(|(key, _)| *key == wanted);
-    value.and_then(|(_, value)| view.integer(view.wrapped(value)?)).map_or(0, |(value, _)| value)
+    view.module_flags().find(|(key, _)| *key == wanted).and_then(|(_, value)| value).unwrap_or(0)
 }

@@ -4,7 +4,7 @@ use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::{ESCAPE, Mangling, Triple};
 use bitsmith_bitcode::{Module, Name};
 
-use super::{is_defined_here, module_flag, module_flags};
+use super::{is_defined_here, module_flag};
 use crate::error::unsupported;
 use crate::target::Target;
 use crate::{Result, x86_64};
@@ -64,9 +64,9 @@ pub fn check_module(view: View<'_>) -> Result<()> {
     if module_flag(view, "Code Model") > SMALL_CODE_MODEL {
         unsupported!("any code model but the small one");
     }
-    for (key, _) in module_flags(view) {
-        let is_set = |flag: &&str| key == flag && module_flag(view, flag) != 0;
-        if REFUSED_FLAGS.iter().any(is_set) || key.starts_with(b"stack-protector-guard") {
+    for (key, value) in view.module_flags() {
+        let is_refused = REFUSED_FLAGS.iter().any(|flag| key == flag) && value.unwrap_or(0) != 0;
+        if is_refused || key.starts_with(b"stack-protector-guard") {
             unsupported!("the module flag \"{key}\"");
         }
     }
