@@ -9,6 +9,7 @@ mod container;
 mod error;
 mod kind;
 mod leaf;
+mod names;
 mod native;
 mod rope;
 mod universal;

@@ -10,6 +10,7 @@ mod write;
 
 use crate::container::{Node, Opener, child_path};
 use crate::error::{Cause, Error, OrMalformed, Result, malformed, refused};
+use crate::names::NameBudget;
 use bstr::ByteSlice;
 use bytes::Bytes;
 use header::Stamp;
@@ -85,9 +86,11 @@ impl Archive {
         if file.is_thin() && opener.depth > 1 {
             return Err(here(refused!("a thin archive inside another container is not supported")));
         }
-        let entries = read_entries(&file).map_err(here)?;
+        // The path of each member repeats the name that this archive has in its container.
+        let nested_path = if opener.depth > 1 { path.as_bytes() } else { b"" };
+        let entries = read_entries(&file, &original, nested_path).map_err(here)?;
         let dialect = dialect(&file, &entries);
-        let index_width = index_width(&file, &original).map_err(here)?;
+        let index_width = check_index(&file, &original).map_err(here)?;
 
         let mut members = Vec::with_capacity(entries.len());
         for entry in &entries {
@@ -111,13 +114,21 @@ impl Archive {
     }
 }
 
-fn read_entries<'a>(file: &ArchiveFile<'a>) -> Result<Vec<ArchiveMember<'a>>> {
+fn read_entries<'a>(
+    file: &ArchiveFile<'a>,
+    data: &[u8],
+    nested_path: &[u8],
+) -> Result<Vec<ArchiveMember<'a>>> {
     let mut entries: Vec<ArchiveMember> = Vec::new();
+    let mut names = NameBudget::of(data);
     for entry in file.members() {
-        entries.push(entry.map_err(|error| match entries.last() {
+        let entry = entry.map_err(|error| match entries.last() {
             Some(last) => malformed!("{error} after the member `{}`", last.name().as_bstr()),
             None => malformed!("{error} in the first member"),
-        })?);
+        })?;
+        names.admit(nested_path)?;
+        names.admit(entry.name())?;
+        entries.push(entry);
     }
     Ok(entries)
 }
@@ -141,16 +152,16 @@ fn dialect(file: &ArchiveFile, entries: &[ArchiveMember]) -> Dialect {
     }
 }
 
-fn index_width(file: &ArchiveFile, data: &[u8]) -> Result<Option<Width>> {
+/// Checks the index, if there is one, and gives the width of its offsets.
+fn check_index(file: &ArchiveFile, data: &[u8]) -> Result<Option<Width>> {
     let Some(symbols) = file.symbols().or_malformed()? else { return Ok(None) };
-    // An archive cut between two members shows it only here.
+    let mut names = NameBudget::of(data);
     for symbol in symbols {
         let symbol = symbol.or_malformed()?;
+        let name = names.admit(symbol.name())?;
+        // An archive cut between two members shows it only here.
         if symbol.offset().0 >= data.len() as u64 {
-            return Err(malformed!(
-                "the member that defines `{}` is missing",
-                symbol.name().as_bstr()
-            ));
+            return Err(malformed!("the member that defines `{}` is missing", name.as_bstr()));
         }
     }
     Ok(Some(match file.kind() {

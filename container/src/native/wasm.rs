@@ -3,6 +3,7 @@
 use super::tables::{push_uleb, read_uleb};
 use super::{Backend, Binding, Definition, Plan, Section, Symbol, Visibility};
 use crate::error::{OrMalformed, Result, malformed, refused};
+use crate::names::NameBudget;
 use object::read::wasm::WasmFile;
 use object::{Object as _, ObjectSymbol as _, SymbolKind, SymbolScope};
 
@@ -68,6 +69,7 @@ impl<'a> Backend<'a> for File<'a> {
 
     fn symbols(&self) -> Result<Vec<Symbol<'a>>> {
         let file = WasmFile::parse(self.data).or_malformed()?;
+        let mut names = NameBudget::of(self.data);
         let mut symbols = Vec::new();
         for entry in
             file.symbols().filter(|s| !matches!(s.kind(), SymbolKind::File | SymbolKind::Section))
@@ -85,18 +87,14 @@ impl<'a> Backend<'a> for File<'a> {
                 (_, Binding::Weak) => 'W',
                 _ => binding.case(if entry.kind() == SymbolKind::Text { 't' } else { 'd' }),
             };
+            let name = names.admit(entry.name_bytes().or_malformed()?)?;
             let is_hidden = entry.scope() == SymbolScope::Linkage;
             symbols.push(Symbol {
                 letter,
                 value: entry.address(),
                 size: entry.size(),
                 visibility: if is_hidden { Visibility::Hidden } else { Visibility::Default },
-                ..Symbol::new(
-                    entry.index().0,
-                    entry.name_bytes().or_malformed()?,
-                    definition,
-                    binding,
-                )
+                ..Symbol::new(entry.index().0, name, definition, binding)
             });
         }
         Ok(symbols)

@@ -163,3 +163,50 @@ fn a_second_symbol_table_is_an_error_even_after_an_empty_one() {
     let error = reopen(&object).leaves()[0].object().err().unwrap();
     assert!(error.to_string().contains("two symbol tables"), "{error}");
 }
+
+const TOO_MANY_NAMES: &str = "its names add up to more than";
+const LONG_NAME: [u8; 20_000] = [b'a'; 20_000];
+const SHARERS: usize = 100;
+
+#[test]
+fn members_cannot_multiply_a_long_name() {
+    let header = |name: &str, size: usize| format!("{name:<48}{size:<10}`\n").into_bytes();
+    let table = [&header("//", LONG_NAME.len() + 2), &LONG_NAME[..], b"/\n"].concat();
+    let siblings = [b"!<arch>\n", &table[..], &header("/0", 0).repeat(SHARERS)].concat();
+    let inner = archive_of([(&b"x"[..], &b""[..]); SHARERS]);
+    let children = [b"!<arch>\n", &table[..], &header("/0", inner.len()), &inner].concat();
+
+    // Each entry of a BSD index is the offset of a name, and that of a member.
+    let sized = |bytes: &[u8]| [&(bytes.len() as u32).to_le_bytes(), bytes].concat();
+    let index = [sized(&[0; 8 * SHARERS]), sized(&[&LONG_NAME[..], b"\0\0"].concat())].concat();
+    let indexed = [b"!<arch>\n", &header("__.SYMDEF", index.len())[..], &index].concat();
+
+    for archive in [siblings, children, indexed] {
+        let error = Container::open("input", archive.into()).err().unwrap();
+        assert!(error.to_string().contains(TOO_MANY_NAMES), "{error}");
+    }
+}
+
+#[test]
+fn symbols_cannot_multiply_a_long_name() {
+    use object::write::{self, SymbolSection};
+    use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope};
+
+    for format in [BinaryFormat::Elf, BinaryFormat::MachO, BinaryFormat::Coff] {
+        let mut file = write::Object::new(format, Architecture::X86_64, Endianness::Little);
+        for _ in 0..SHARERS {
+            file.add_symbol(write::Symbol {
+                name: LONG_NAME.to_vec(),
+                value: 0,
+                size: 0,
+                kind: SymbolKind::Text,
+                scope: SymbolScope::Dynamic,
+                weak: false,
+                section: SymbolSection::Undefined,
+                flags: SymbolFlags::None,
+            });
+        }
+        let error = reopen(&file.write().unwrap()).leaves()[0].object().err().unwrap();
+        assert!(error.to_string().contains(TOO_MANY_NAMES), "{format:?}: {error}");
+    }
+}

@@ -2,6 +2,7 @@
 
 use super::{Aux, CoffSection, CoffSymbol, File};
 use crate::error::{OrMalformed, Result, malformed};
+use crate::names::NameBudget;
 use crate::native::tables::{check_disjoint, out_of_range};
 use bstr::ByteSlice;
 use object::read::coff::{CoffHeader, Symbol as _, SymbolTable};
@@ -32,9 +33,10 @@ impl<'a> File<'a> {
         let header = Coff::parse(data, &mut end).or_malformed()?;
         let table = header.symbols(data).or_malformed()?;
 
+        let mut names = NameBudget::of(data);
         let mut sections = Vec::new();
         for section in header.sections(data, end).or_malformed()?.iter() {
-            let name = section.name(table.strings()).or_malformed()?;
+            let name = names.admit(section.name(table.strings()).or_malformed()?)?;
             let cut_short = |()| malformed!("the section `{}` is cut short", name.as_bstr());
             let has_data = section.pointer_to_raw_data.get(LE) != 0;
             sections.push(CoffSection {
@@ -54,13 +56,17 @@ impl<'a> File<'a> {
             // An empty name looks like offset zero, where the string table has its length.
             let is_empty = *symbol.raw_name() == [0; pe::IMAGE_SIZEOF_SHORT_NAME];
             let name = if is_empty { &[] } else { symbol.name(table.strings()).or_malformed()? };
+            let aux = read_aux(data, header, &table, index, symbol)?;
+            if let Aux::File(file_name) = aux {
+                names.admit(file_name)?;
+            }
             symbols.push(CoffSymbol {
-                name: name.into(),
+                name: names.admit(name)?.into(),
                 value: symbol.value(),
                 section_number: symbol.section_number(),
                 typ: symbol.typ(),
                 class: symbol.storage_class(),
-                aux: read_aux(data, header, &table, index, symbol)?,
+                aux,
                 removed: false,
             });
             let placeholder = CoffSymbol { removed: true, ..CoffSymbol::default() };

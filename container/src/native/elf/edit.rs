@@ -4,7 +4,7 @@ use super::groups::Group;
 use super::references::SHT_LLVM_ADDRSIG;
 use super::{ElfSection, File};
 use crate::error::{Cause, Result, refused};
-use crate::native::tables::{Renumbering, mark, still_needed};
+use crate::native::tables::{Renumbering, mark, out_of_range, still_needed};
 use crate::native::{Binding, Plan, Strip, Visibility};
 use bstr::ByteSlice;
 use object::elf;
@@ -123,9 +123,13 @@ impl<'a> File<'a> {
         for index in 0..self.sections.len() {
             let section = &self.sections[index];
             if section.header.sh_type == SHT_LLVM_ADDRSIG && self.uses_symtab(section) {
-                let mut listed = vec![false; stripped.len()];
-                self.map_symbols(section, |symbol| mark(&mut listed, symbol).map(Some))?;
-                self.sections[index].removed = listed.iter().zip(stripped).any(|(a, b)| a & b);
+                let mut is_incomplete = false;
+                self.map_symbols(section, |symbol| {
+                    let is_stripped = stripped.get(symbol as usize);
+                    is_incomplete |= *is_stripped.ok_or_else(|| out_of_range("symbol", symbol))?;
+                    Ok(Some(symbol))
+                })?;
+                self.sections[index].removed = is_incomplete;
             }
         }
         Ok(())

@@ -2,16 +2,16 @@
 
 mod edit;
 mod groups;
+mod read;
 mod references;
 mod symbols;
 mod write;
 
-use super::tables::{check_disjoint, out_of_range};
 use super::{Backend, Comdat, Plan, Section, Symbol};
-use crate::error::{OrMalformed, Result, malformed};
-use object::read::elf::{FileHeader, ProgramHeader as _, SectionHeader as _};
+use crate::error::Result;
+use crate::names::NameBudget;
 use object::write::elf as encode;
-use object::{Endianness, FileKind, elf};
+use object::{Endianness, elf};
 use std::borrow::Cow;
 
 pub(super) struct File<'a> {
@@ -79,83 +79,6 @@ impl ElfSymbol<'_> {
 }
 
 impl<'a> File<'a> {
-    pub fn parse(data: &'a [u8]) -> Result<Self> {
-        let file = match FileKind::parse(data).or_malformed()? {
-            FileKind::Elf32 => Self::read::<elf::FileHeader32<Endianness>>(data),
-            _ => Self::read::<elf::FileHeader64<Endianness>>(data),
-        };
-        let file = file.or_malformed()?;
-        file.validate()?;
-        Ok(file)
-    }
-
-    fn read<Elf: FileHeader<Endian = Endianness>>(data: &'a [u8]) -> object::read::Result<Self> {
-        let header = Elf::parse(data)?;
-        let endian = header.endian()?;
-        let table = header.sections(endian, data)?;
-        let mut sections = Vec::with_capacity(table.len());
-        for section in table.iter() {
-            // The null section's size field may hold the number of sections.
-            let is_null = section.sh_type(endian) == elf::SHT_NULL;
-            sections.push(ElfSection {
-                name: table.section_name(endian, section)?,
-                header: encode::SectionHeader::from_raw(endian, section),
-                original: if is_null { &[] } else { section.data(endian, data)? },
-                replacement: None,
-                removed: false,
-            });
-        }
-
-        let symtab = table.symbols(endian, data, elf::SHT_SYMTAB)?;
-        let mut symbols = Vec::with_capacity(symtab.len());
-        for (index, symbol) in symtab.enumerate() {
-            let section = symtab.symbol_section(endian, symbol, index)?.map(|index| index.0 as u32);
-            let entry = encode::Sym::from_raw(endian, symbol, section);
-            symbols.push(ElfSymbol {
-                name: symtab.symbol_name(endian, symbol)?,
-                entry,
-                removed: false,
-            });
-        }
-
-        let segments = header.program_headers(endian, data)?;
-        let ranges = segments.iter().map(|segment| segment.file_range(endian));
-        let ranges = ranges.chain([(header.e_phoff(endian).into(), size_of_val(segments) as u64)]);
-        Ok(File {
-            data,
-            encoder: encode::Encoder::new(endian, header.is_type_64(), header.e_machine(endian)),
-            header: encode::FileHeader::from_raw(endian, header),
-            layout: encode::FileHeaderLayout {
-                // Without an offset there are none, whatever number the header states.
-                segment_num: segments.len() as u32,
-                ..encode::FileHeaderLayout::from_raw(endian, header, data)?
-            },
-            segments_end: ranges
-                .map(|(offset, size)| offset.saturating_add(size))
-                .max()
-                .unwrap_or(0),
-            sections,
-            symbols,
-            symtab: Some(symtab.section().0).filter(|&index| index != 0),
-        })
-    }
-
-    /// Checks the indexes in headers and symbols once, so that later code can follow them freely.
-    fn validate(&self) -> Result<()> {
-        if self.sections.first().is_some_and(|first| first.header.sh_type != elf::SHT_NULL) {
-            return Err(malformed!("the first section is not the null section"));
-        }
-        let links = self.sections.iter().map(|section| section.header.sh_link);
-        let infos = self.sections.iter().filter(|s| s.info_is_section()).map(|s| s.header.sh_info);
-        let homes = self.symbols.iter().filter_map(|symbol| symbol.entry.section);
-        if let Some(index) =
-            links.chain(infos).chain(homes).find(|&i| i as usize >= self.sections.len())
-        {
-            return Err(out_of_range("section", index));
-        }
-        check_disjoint(self.data, self.sections.iter().map(|section| section.original.len()))
-    }
-
     fn is_relocatable(&self) -> bool {
         self.header.e_type == elf::ET_REL
     }
@@ -187,15 +110,16 @@ impl<'a> Backend<'a> for File<'a> {
     }
 
     fn comdats(&self) -> Result<Vec<Comdat<'a>>> {
+        let mut names = NameBudget::of(self.data);
         let describe = |group: groups::Group| {
             let signature = &self.symbols[group.signature];
-            Comdat {
-                name: self.name_of(signature).into(),
+            Ok(Comdat {
+                name: names.admit(self.name_of(signature))?.into(),
                 is_named_by_global: !signature.is_local(),
                 symbol: group.signature,
-            }
+            })
         };
-        Ok(self.groups()?.into_iter().filter(|group| group.is_comdat()).map(describe).collect())
+        self.groups()?.into_iter().filter(|group| group.is_comdat()).map(describe).collect()
     }
 
     fn rewrite(self: Box<Self>, plan: &Plan) -> Result<Option<Vec<u8>>> {

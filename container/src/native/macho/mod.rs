@@ -1,14 +1,14 @@
 //! Mach-O files.
 
 mod edit;
+mod read;
 mod write;
 
-use super::tables::{check_disjoint, out_of_range};
 use super::{Backend, Binding, Definition, Plan, Section, Symbol, Visibility};
-use crate::error::{OrMalformed, Result, malformed};
-use object::read::macho::{LoadCommandData, MachHeader, Nlist as _, Section as _, Segment};
+use crate::error::Result;
+use object::read::macho::LoadCommandData;
 use object::write::macho as encode;
-use object::{Endianness, FileKind, macho};
+use object::{Endianness, macho};
 use std::borrow::Cow;
 
 pub(super) struct File<'a> {
@@ -89,107 +89,6 @@ impl MachSymbol<'_> {
 }
 
 impl<'a> File<'a> {
-    pub fn parse(data: &'a [u8]) -> Result<Self> {
-        let file = match FileKind::parse(data).or_malformed()? {
-            FileKind::MachO32 => Self::read::<macho::MachHeader32<Endianness>>(data)?,
-            _ => Self::read::<macho::MachHeader64<Endianness>>(data)?,
-        };
-        if let Some(index) =
-            file.symbols.iter().filter_map(MachSymbol::section).find(|&i| i >= file.sections.len())
-        {
-            return Err(out_of_range("section", index as u32 + 1));
-        }
-        check_disjoint(
-            data,
-            file.sections.iter().map(|s| s.original.len() + size_of_val(&*s.relocations)),
-        )?;
-        Ok(file)
-    }
-
-    fn read<Mach: MachHeader<Endian = Endianness>>(data: &'a [u8]) -> Result<Self> {
-        let header = Mach::parse(data, 0).or_malformed()?;
-        let endian = header.endian().or_malformed()?;
-        let mut file = File {
-            data,
-            encoder: encode::Encoder::new(endian, header.is_type_64()),
-            header: encode::MachHeader::from_raw(endian, header),
-            commands: Vec::new(),
-            sections: Vec::new(),
-            symbols: Vec::new(),
-            indirect_symbols: Vec::new(),
-        };
-        let mut commands = header.load_commands(endian, data, 0).or_malformed()?;
-        while let Some(command) = commands.next().or_malformed()? {
-            let command = if let Some((segment, sections)) =
-                Mach::Segment::from_command(command).or_malformed()?
-            {
-                file.read_sections(segment, sections).or_malformed()?;
-                Command::Segment(encode::SegmentCommand::from_raw(endian, segment))
-            } else if let Some(symtab) = command.symtab().or_malformed()? {
-                file.read_symbols::<Mach>(symtab)?;
-                Command::Symtab
-            } else if let Some(dysymtab) = command.dysymtab().or_malformed()? {
-                let indirect = dysymtab.indirect_symbols(endian, data).or_malformed()?;
-                file.indirect_symbols = indirect.iter().map(|symbol| symbol.get(endian)).collect();
-                Command::Dysymtab(encode::DysymtabCommand::from_raw(endian, dysymtab))
-            } else {
-                Command::Other(command)
-            };
-            file.commands.push(command);
-        }
-        Ok(file)
-    }
-
-    fn read_sections<S: Segment<Endian = Endianness>>(
-        &mut self,
-        segment: &S,
-        headers: &'a [u8],
-    ) -> object::read::Result<()> {
-        let endian = self.encoder.endian();
-        for section in segment.sections(endian, headers)? {
-            self.sections.push(MachSection {
-                name: [section.segment_name(), b",", section.name()].concat(),
-                header: encode::SectionHeader::from_raw(endian, section),
-                is_zero_fill: section.file_size(endian).is_none(),
-                original: section.data(endian, self.data, section.offset(endian).into())?,
-                replacement: None,
-                relocations: section.relocations(endian, self.data)?.into(),
-                removed: false,
-            });
-        }
-        Ok(())
-    }
-
-    fn read_symbols<Mach: MachHeader<Endian = Endianness>>(
-        &mut self,
-        command: &macho::SymtabCommand<Endianness>,
-    ) -> Result<()> {
-        if self.commands.iter().any(|earlier| matches!(earlier, Command::Symtab)) {
-            return Err(malformed!("there are two symbol tables"));
-        }
-        let endian = self.encoder.endian();
-        let table = command.symbols::<Mach, _>(endian, self.data).or_malformed()?;
-        let string = |offset: u64| match offset {
-            0 => Ok(&[][..]),
-            _ => table
-                .strings()
-                .get(offset as u32)
-                .map_err(|()| malformed!("a symbol's name is out of range")),
-        };
-        for nlist in table.iter() {
-            let entry = encode::Nlist::from_raw(endian, nlist);
-            let is_alias = !nlist.is_stab() && entry.n_type.typ() == macho::N_INDR;
-            let alias_of = is_alias.then(|| string(entry.n_value)).transpose()?;
-            self.symbols.push(MachSymbol {
-                name: string(entry.n_strx.into())?,
-                entry,
-                alias_of,
-                removed: false,
-            });
-        }
-        Ok(())
-    }
-
     fn describe(&self, index: usize, symbol: &MachSymbol<'a>) -> Symbol<'a> {
         let (entry, definition) = (&symbol.entry, symbol.definition());
         let binding = match symbol.is_local() {
