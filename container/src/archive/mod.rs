@@ -64,19 +64,25 @@ impl Archive {
         self.original.starts_with(&THIN_MAGIC)
     }
 
-    pub fn original_index(&self) -> Result<Vec<crate::IndexEntry<'_>>> {
-        let file = ArchiveFile::parse(&*self.original).or_malformed()?;
-        let entries = file.symbols().or_malformed()?.into_iter().flatten().map(|symbol| {
-            let symbol = symbol.or_malformed()?;
-            let member = self
-                .members
-                .binary_search_by_key(&symbol.offset().0, |member| member.original_offset);
-            let member = member.map_err(|_| {
-                malformed!("the index puts `{}` in no member", symbol.name().as_bstr())
-            })?;
-            Ok((symbol.name(), &self.members[member].name[..]))
-        });
-        entries.collect()
+    pub fn original_index<'a>(&'a self) -> Result<Vec<crate::IndexEntry<'a>>> {
+        let name_member = |(symbol, offset): (&'a [u8], u64)| match self
+            .members
+            .binary_search_by_key(&offset, |member| member.original_offset)
+        {
+            Ok(position) => Ok((symbol, &self.members[position].name[..])),
+            Err(_) => Err(malformed!("the index puts `{}` in no member", symbol.as_bstr())),
+        };
+        self.index_entries().map(name_member).collect()
+    }
+
+    /// Each symbol of the input's index, with the offset of its member.
+    fn index_entries(&self) -> impl Iterator<Item = (&[u8], u64)> {
+        const CHECKED: &str = "the index was checked when the archive was opened";
+        let symbols = ArchiveFile::parse(&*self.original).and_then(|file| file.symbols());
+        symbols.expect(CHECKED).into_iter().flatten().map(|symbol| {
+            let symbol = symbol.expect(CHECKED);
+            (symbol.name(), symbol.offset().0)
+        })
     }
 
     pub fn open(path: String, original: Bytes, opener: &mut Opener) -> Result<Archive, Error> {

@@ -3,11 +3,10 @@
 use super::index::EC_INDEX_NAME;
 use super::{Archive, Dialect, Member};
 use crate::container::Node;
-use crate::error::{Error, OrMalformed, Result, refused};
+use crate::error::{Error, Result, refused};
 use crate::{Kind, Leaf, WindowsMachine};
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use object::read::archive::ArchiveFile;
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -34,8 +33,7 @@ impl Archive {
             if let Some(symbols) = leaf_symbols(&leaves[index])? {
                 return Ok(symbols);
             }
-            let old_index =
-                old_index.get_or_init(|| self.old_index().expect("checked when opened"));
+            let old_index = old_index.get_or_init(|| self.old_index());
             let names = old_index.get(&member.original_offset).cloned().unwrap_or_default();
             if names.is_empty() && leaves[index].kind() == Kind::Bitcode && !self.lists_everything()
             {
@@ -48,14 +46,12 @@ impl Archive {
         results.into_iter().collect()
     }
 
-    fn old_index(&self) -> Result<OldIndex<'_>> {
+    fn old_index(&self) -> OldIndex<'_> {
         let mut index = OldIndex::default();
-        let file = ArchiveFile::parse(&*self.original).or_malformed()?;
-        for symbol in file.symbols().or_malformed()?.into_iter().flatten() {
-            let symbol = symbol.or_malformed()?;
-            index.entry(symbol.offset().0).or_default().push(symbol.name().into());
+        for (symbol, offset) in self.index_entries() {
+            index.entry(offset).or_default().push(symbol.into());
         }
-        Ok(index)
+        index
     }
 
     /// Whether a member that the old index omits defines nothing.

@@ -9,18 +9,20 @@ mod coff;
 mod edits;
 mod elf;
 mod embedded;
+mod encoding;
+mod index_table;
 mod macho;
 mod plan;
+mod renumbering;
 mod strings;
 mod symbol;
-mod tables;
 mod wasm;
 
 pub use edits::{Edits, Strip, SymbolEdit};
 pub use embedded::{BitcodePurpose, BitcodeSection};
 pub use symbol::{Binding, Comdat, Definition, Symbol, Visibility};
 
-use crate::error::{Error, Result, refused};
+use crate::error::{Error, Result, malformed, refused};
 use crate::{Format, Kind, WindowsMachine};
 use plan::Plan;
 use std::borrow::Cow;
@@ -118,7 +120,7 @@ impl<'a> Object<'a> {
 
     /// What the object's target puts before each name of C.
     pub fn global_prefix(&self) -> &'static [u8] {
-        if self.kind == Kind::Object(Format::MachO) { b"_" } else { self.file.global_prefix() }
+        self.file.global_prefix()
     }
 
     pub(crate) fn windows_machine(&self) -> WindowsMachine {
@@ -143,4 +145,12 @@ fn parse_backend<'a>(kind: Kind, data: &'a [u8]) -> Result<Box<dyn Backend<'a> +
         Kind::Unsupported(format) => return Err(refused!("the {format} format is not supported")),
         Kind::Bitcode | Kind::Foreign => return Err(refused!("this is not a native object file")),
     })
+}
+
+/// Sections that share their bytes would make the output far larger than the input.
+fn check_disjoint(file: &[u8], sizes: impl Iterator<Item = usize>) -> Result<()> {
+    if sizes.fold(0, usize::saturating_add) > file.len() {
+        return Err(malformed!("sections overlap"));
+    }
+    Ok(())
 }

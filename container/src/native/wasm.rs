@@ -1,6 +1,6 @@
 //! WebAssembly files, whose custom sections can be replaced and removed.
 
-use super::tables::{push_uleb, read_uleb};
+use super::encoding::{push_uleb, read_uleb};
 use super::{Backend, Binding, Definition, Plan, Section, Symbol, Visibility};
 use crate::error::{OrMalformed, Result, malformed, refused};
 use crate::names::NameBudget;

@@ -86,9 +86,8 @@ impl File<'_> {
             }
         }
         let mut symbols = localized.iter().map(|&symbol| &self.symbols[symbol]);
-        match symbols
-            .find(|symbol| symbol.section().is_some_and(|section| self.is_mergeable(section)))
-        {
+        let may_be_discarded = |section| self.is_mergeable(section);
+        match symbols.find(|symbol| symbol.section().is_some_and(may_be_discarded)) {
             Some(symbol) => Err(refused!(
                 "cannot localize `{}` without the symbol that names its comdat",
                 symbol.name.as_bstr()

@@ -3,7 +3,7 @@
 use super::DIRECTIVES;
 use super::{Aux, CoffSymbol, File, split_pointer_name};
 use crate::error::{Result, refused};
-use crate::native::tables::mark;
+use crate::native::renumbering::mark;
 use crate::native::{Backend, Binding, Plan, Strip};
 use bitsmith_bitcode::symbols::linker_options::{self, Fate};
 use bstr::ByteSlice;
@@ -104,12 +104,8 @@ impl<'a> File<'a> {
         }
         let default_index = self.symbols.len() as u32;
         let symbol = &mut self.symbols[index];
-        let name = [
-            b".weak.",
-            new_name.unwrap_or(&symbol.name),
-            format!(".default.{checksum:08x}").as_bytes(),
-        ]
-        .concat();
+        let suffix = format!(".default.{checksum:08x}");
+        let name = [b".weak.", new_name.unwrap_or(&symbol.name), suffix.as_bytes()].concat();
         let mut default =
             CoffSymbol { name: name.into(), class: pe::IMAGE_SYM_CLASS_EXTERNAL, ..symbol.clone() };
         if symbol.is_undefined() {
@@ -140,11 +136,8 @@ impl<'a> File<'a> {
         };
         let prefix = self.global_prefix();
         for section in self.sections.iter_mut().filter(|section| *section.name == *DIRECTIVES) {
-            section.replacement = Some(
-                linker_options::rewrite(section.original, prefix, fate)
-                    .map_err(|error| refused!("{error}"))?
-                    .into(),
-            );
+            let options = linker_options::rewrite(section.original, prefix, fate);
+            section.replacement = Some(options.map_err(|error| refused!("{error}"))?.into());
         }
         Ok(())
     }
@@ -184,11 +177,9 @@ impl<'a> File<'a> {
             }
             // These two describe the comdat.
             if section.has(pe::IMAGE_SCN_LNK_COMDAT) {
-                section
-                    .definition
-                    .iter()
-                    .chain(&section.leader)
-                    .for_each(|&symbol| used[symbol] = true);
+                for &symbol in section.definition.iter().chain(&section.leader) {
+                    used[symbol] = true;
+                }
             }
         }
         for symbol in &self.symbols {

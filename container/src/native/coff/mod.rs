@@ -13,6 +13,7 @@ pub(super) use import::Import;
 use super::{Backend, Comdat, Plan, Section, Symbol};
 use crate::WindowsMachine;
 use crate::error::Result;
+use bitsmith_bitcode::symbols::linker_options;
 use object::{LittleEndian as LE, pe};
 use std::borrow::Cow;
 
@@ -141,11 +142,8 @@ impl<'a> Backend<'a> for File<'a> {
 
     fn comdats(&self) -> Result<Vec<Comdat<'a>>> {
         // A comdat with a static leader is matched with no other.
-        let leaders = self
-            .sections
-            .iter()
-            .filter(|s| s.has(pe::IMAGE_SCN_LNK_COMDAT))
-            .filter_map(|s| s.leader);
+        let comdats = self.sections.iter().filter(|section| section.has(pe::IMAGE_SCN_LNK_COMDAT));
+        let leaders = comdats.filter_map(|section| section.leader);
         let describe = |symbol: usize| Comdat {
             name: self.symbols[symbol].name.clone(),
             is_named_by_global: true,
@@ -159,10 +157,7 @@ impl<'a> Backend<'a> for File<'a> {
         let mut names: Vec<_> =
             globals.filter_map(|s| Some(split_pointer_name(&s.name)?.1.to_vec())).collect();
         for section in self.sections.iter().filter(|section| *section.name == *DIRECTIVES) {
-            names.extend(bitsmith_bitcode::symbols::linker_options::symbol_names(
-                section.original,
-                self.global_prefix(),
-            ));
+            names.extend(linker_options::symbol_names(section.original, self.global_prefix()));
         }
         Ok(names)
     }

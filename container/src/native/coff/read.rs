@@ -3,7 +3,8 @@
 use super::{Aux, CoffSection, CoffSymbol, File};
 use crate::error::{OrMalformed, Result, malformed};
 use crate::names::NameBudget;
-use crate::native::tables::{check_disjoint, out_of_range};
+use crate::native::check_disjoint;
+use crate::native::renumbering::out_of_range;
 use bstr::ByteSlice;
 use object::read::coff::{CoffHeader, Symbol as _, SymbolTable};
 use object::{FileKind, LittleEndian as LE, Object as _, SymbolIndex, pe};
@@ -99,14 +100,13 @@ impl<'a> File<'a> {
                 .sections
                 .get_mut(section)
                 .ok_or_else(|| out_of_range("section", section as u32 + 1))?;
-            let is_definition = matches!(symbol.aux, Aux::Section(_));
-            if is_definition { &mut section.definition } else { &mut section.leader }
-                .get_or_insert(index);
+            match symbol.aux {
+                Aux::Section(_) => section.definition.get_or_insert(index),
+                _ => section.leader.get_or_insert(index),
+            };
         }
-        match (0..self.sections.len())
-            .filter_map(|index| self.parent(index))
-            .find(|&p| p >= self.sections.len())
-        {
+        let mut parents = (0..self.sections.len()).filter_map(|index| self.parent(index));
+        match parents.find(|&parent| parent >= self.sections.len()) {
             Some(parent) => Err(out_of_range("section", parent as u32 + 1)),
             None => Ok(()),
         }

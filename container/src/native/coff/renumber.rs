@@ -2,7 +2,8 @@
 
 use super::{Aux, CoffSection, CoffSymbol, File};
 use crate::error::{Result, refused};
-use crate::native::tables::{IndexTable, Renumbering, still_needed};
+use crate::native::index_table::IndexTable;
+use crate::native::renumbering::{Renumbering, still_needed};
 use bstr::ByteSlice;
 use object::{Endianness, LittleEndian as LE, pe};
 
@@ -30,15 +31,13 @@ impl CoffSection<'_> {
 
 impl File<'_> {
     pub(super) fn renumber(&mut self) -> Result<()> {
-        let widths = self
-            .symbols
-            .iter()
-            .map(|s| if s.removed { 0 } else { 1 + u32::from(self.aux_count(s)) });
-        let symbols = Renumbering::with_widths("symbol", widths);
-        let sections = Renumbering::with_widths(
-            "section",
-            self.sections.iter().map(|s| u32::from(!s.removed)),
-        );
+        let records = |symbol: &CoffSymbol| match symbol.removed {
+            true => 0,
+            false => 1 + u32::from(self.aux_count(symbol)),
+        };
+        let symbols = Renumbering::with_widths("symbol", self.symbols.iter().map(records));
+        let kept = (0..self.sections.len()).filter(|&index| !self.sections[index].removed);
+        let sections = Renumbering::new("section", self.sections.len(), kept);
 
         if self.has_opaque_indexes() {
             let is_stable = |(old, symbol): (u32, &CoffSymbol)| {
@@ -57,15 +56,16 @@ impl File<'_> {
     }
 
     fn has_opaque_indexes(&self) -> bool {
-        let is_chained =
-            |class| matches!(class, pe::IMAGE_SYM_CLASS_FUNCTION | pe::IMAGE_SYM_CLASS_CLR_TOKEN);
-        self.sections
-            .iter()
-            .any(|section| !section.removed && OPAQUE_TABLES.contains(&&*section.name))
-            || self
-                .symbols
-                .iter()
-                .any(|s| !s.removed && matches!(s.aux, Aux::Unknown(_)) && is_chained(s.class))
+        let is_table = |section: &CoffSection| OPAQUE_TABLES.contains(&&*section.name);
+        let is_chained = |symbol: &CoffSymbol| {
+            matches!(symbol.aux, Aux::Unknown(_))
+                && matches!(
+                    symbol.class,
+                    pe::IMAGE_SYM_CLASS_FUNCTION | pe::IMAGE_SYM_CLASS_CLR_TOKEN
+                )
+        };
+        self.sections.iter().any(|section| !section.removed && is_table(section))
+            || self.symbols.iter().any(|symbol| !symbol.removed && is_chained(symbol))
     }
 
     fn renumber_symbols(&mut self, numbers: &Renumbering) -> Result<()> {

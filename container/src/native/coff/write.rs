@@ -127,9 +127,8 @@ fn write_section(
     // No edit changes the number of relocations. Where it overflows the header, it comes first.
     let overflows = section.has(pe::IMAGE_SCN_LNK_NRELOC_OVFL)
         && header.number_of_relocations.get(LE) == u16::MAX;
-    header
-        .pointer_to_relocations
-        .set(LE, if section.relocations.is_empty() { 0 } else { fit_u32(out.len())? });
+    let start = if section.relocations.is_empty() { 0 } else { fit_u32(out.len())? };
+    header.pointer_to_relocations.set(LE, start);
     if overflows {
         out.put_u32_le(fit_u32(section.relocations.len() + 1)?);
         out.put_bytes(0, size_of::<pe::ImageRelocation>() - size_of::<u32>());

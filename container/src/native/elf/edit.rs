@@ -3,8 +3,8 @@
 use super::groups::Group;
 use super::references::SHT_LLVM_ADDRSIG;
 use super::{ElfSection, File};
-use crate::error::{Cause, Result, refused};
-use crate::native::tables::{Renumbering, mark, out_of_range, still_needed};
+use crate::error::{Result, refused};
+use crate::native::renumbering::{mark, out_of_range};
 use crate::native::{Binding, Plan, Strip, Visibility};
 use bstr::ByteSlice;
 use object::elf;
@@ -100,10 +100,9 @@ impl<'a> File<'a> {
                 };
         }
         self.drop_incomplete_address_significance(&stripped)?;
-        self.symbols
-            .iter_mut()
-            .zip(stripped)
-            .for_each(|(symbol, stripped)| symbol.removed |= stripped);
+        for (symbol, stripped) in self.symbols.iter_mut().zip(stripped) {
+            symbol.removed |= stripped;
+        }
         Ok(())
     }
 
@@ -142,11 +141,8 @@ impl<'a> File<'a> {
 
     fn check_loaded_sections_stay(&self) -> Result<()> {
         // Dynamic symbols hold section indexes, so nothing before a loaded section may go either.
-        let fixed = self
-            .sections
-            .iter()
-            .rposition(|section| self.is_loaded(section))
-            .map_or(0, |last| last + 1);
+        let last_loaded = self.sections.iter().rposition(|section| self.is_loaded(section));
+        let fixed = last_loaded.map_or(0, |last| last + 1);
         match self.sections[..fixed].iter().find(|s| s.removed || s.replacement.is_some()) {
             Some(section) => Err(refused!(
                 "cannot change `{}`, which is among the loaded sections of a linked file",
@@ -154,71 +150,5 @@ impl<'a> File<'a> {
             )),
             None => Ok(()),
         }
-    }
-
-    pub(super) fn symbol_still_needed(&self, symbol: usize, user: &ElfSection) -> Cause {
-        still_needed(self.name_of(&self.symbols[symbol]), user.name)
-    }
-
-    /// Drops what was removed, puts local symbols first, and updates every index.
-    fn renumber(&mut self, groups: &[Group]) -> Result<()> {
-        let kept = (0..self.sections.len()).filter(|&index| !self.sections[index].removed);
-        let sections = Renumbering::new("section", self.sections.len(), kept);
-        let mut order: Vec<_> =
-            (0..self.symbols.len()).filter(|&i| !self.symbols[i].removed).collect();
-        order.sort_by_key(|&index| index != 0 && !self.symbols[index].is_local());
-        let symbols = Renumbering::new("symbol", self.symbols.len(), order.iter().copied());
-
-        if !symbols.is_identity() {
-            for index in 1..self.sections.len() {
-                let section = &self.sections[index];
-                if self.uses_symtab(section)
-                    && let Some(data) = self.map_symbols(section, |old| symbols.get(old))?
-                {
-                    self.sections[index].replacement = Some(data.into());
-                }
-            }
-        }
-        for group in groups {
-            let section = &self.sections[group.section];
-            if !section.removed {
-                let signature = symbols.get(group.signature as u32)?;
-                let signature =
-                    signature.ok_or_else(|| self.symbol_still_needed(group.signature, section))?;
-                let data = self.encode_group(group, &sections)?;
-                let section = &mut self.sections[group.section];
-                (section.header.sh_info, section.replacement) = (signature, Some(data.into()));
-            }
-        }
-        self.symbols = order.into_iter().map(|index| self.symbols[index].clone()).collect();
-        if sections.removes_any() {
-            self.renumber_sections(&sections)?;
-        }
-        Ok(())
-    }
-
-    fn renumber_sections(&mut self, sections: &Renumbering) -> Result<()> {
-        let names: Vec<_> = self.sections.iter().map(|section| section.name).collect();
-        let follow = |index: &mut u32, user: &[u8]| -> Result<()> {
-            *index =
-                sections.get(*index)?.ok_or_else(|| still_needed(names[*index as usize], user))?;
-            Ok(())
-        };
-        follow(&mut self.layout.shstrtab_index, b"the file header")?;
-        self.sections.retain(|section| !section.removed);
-        for section in self.sections.iter_mut().skip(1) {
-            follow(&mut section.header.sh_link, section.name)?;
-            if section.info_is_section() {
-                follow(&mut section.header.sh_info, section.name)?;
-            }
-        }
-        for symbol in &mut self.symbols {
-            if let Some(section) = &mut symbol.entry.section {
-                follow(section, symbol.name)?;
-            }
-        }
-        let symtab = self.symtab.map(|index| sections.get(index as u32)).transpose()?;
-        self.symtab = symtab.flatten().map(|index| index as usize);
-        Ok(())
     }
 }

@@ -2,7 +2,8 @@
 
 use super::File;
 use crate::error::{Result, malformed};
-use crate::native::tables::{Renumbering, out_of_range, push_word};
+use crate::native::encoding::push_word;
+use crate::native::renumbering::{Renumbering, out_of_range};
 use crate::native::{Binding, Plan};
 use bstr::ByteSlice;
 use object::{Endian, elf};
@@ -74,11 +75,8 @@ impl File<'_> {
             }
         }
         for symbol in self.symbols.iter_mut().filter(|symbol| !symbol.is_local()) {
-            if symbol
-                .section()
-                .and_then(|section| group_of[section])
-                .is_some_and(|at| !groups[at].is_comdat())
-            {
+            let group = symbol.section().and_then(|section| group_of[section]);
+            if group.is_some_and(|position| !groups[position].is_comdat()) {
                 symbol.bind(elf::STB_WEAK);
             }
         }

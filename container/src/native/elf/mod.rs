@@ -4,6 +4,7 @@ mod edit;
 mod groups;
 mod read;
 mod references;
+mod renumber;
 mod symbols;
 mod write;
 

@@ -3,7 +3,8 @@
 use super::{ElfSection, ElfSymbol, File};
 use crate::error::{OrMalformed, Result, malformed};
 use crate::names::NameBudget;
-use crate::native::tables::{check_disjoint, out_of_range};
+use crate::native::check_disjoint;
+use crate::native::renumbering::out_of_range;
 use object::read::elf::{
     FileHeader, ProgramHeader as _, SectionHeader as _, SectionTable, SymbolTable,
 };

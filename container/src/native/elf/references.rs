@@ -2,7 +2,8 @@
 
 use super::{ElfSection, File};
 use crate::error::{OrMalformed, Result, malformed, refused};
-use crate::native::tables::{IndexTable, push_sleb, push_uleb};
+use crate::native::encoding::{push_sleb, push_uleb};
+use crate::native::index_table::IndexTable;
 use bstr::ByteSlice;
 use object::read::elf::CrelIterator;
 use object::{Endian, elf};
@@ -103,8 +104,8 @@ fn map_compact_relocations(
             deltas.iter().rev().fold(0, |flags, &delta| (flags << 1) | u8::from(delta != 0));
 
         let advance = entry.r_offset.wrapping_sub(offset) >> offset_shift;
-        let (first, rest) =
-            ((((advance as u8) << flag_bits) | flags) & !MORE, advance >> (7 - flag_bits));
+        let first = (((advance as u8) << flag_bits) | flags) & !MORE;
+        let rest = advance >> (7 - flag_bits);
         out.push(if rest == 0 { first } else { first | MORE });
         if rest != 0 {
             push_uleb(&mut out, rest);

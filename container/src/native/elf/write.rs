@@ -2,8 +2,8 @@
 
 use super::File;
 use crate::error::{OrMalformed, Result, fit_u32, malformed};
+use crate::native::encoding::{align, push_word};
 use crate::native::strings::string_table;
-use crate::native::tables::{align, push_word};
 use object::elf;
 
 impl File<'_> {
@@ -33,10 +33,9 @@ impl File<'_> {
         self.layout.e_shoff = align(&mut out, encoder.address_size());
         self.layout.section_num = self.sections.len() as u32;
         encoder.null_section_header(&mut out, &self.layout);
-        self.sections
-            .iter()
-            .skip(1)
-            .for_each(|section| encoder.section_header(&mut out, &section.header));
+        for section in self.sections.iter().skip(1) {
+            encoder.section_header(&mut out, &section.header);
+        }
         if !encoder.is_64() {
             fit_u32(out.len())?;
         }
@@ -59,14 +58,10 @@ impl File<'_> {
     fn encode_names(&mut self) -> Result<()> {
         let for_sections = self.layout.shstrtab_index as usize;
         let for_symbols = self.symtab.map(|symtab| self.sections[symtab].header.sh_link as usize);
-        for table in
-            std::iter::once(for_sections).chain(for_symbols.filter(|&table| table != for_sections))
-        {
-            if self
-                .sections
-                .get(table)
-                .is_none_or(|section| section.header.sh_type != elf::SHT_STRTAB)
-            {
+        let second = for_symbols.filter(|&table| table != for_sections);
+        for table in std::iter::once(for_sections).chain(second) {
+            let kind = self.sections.get(table).map(|section| section.header.sh_type);
+            if kind != Some(elf::SHT_STRTAB) {
                 return Err(malformed!("section {table} is not a string table"));
             }
             let sections = self.sections.iter_mut().filter(|_| table == for_sections);

@@ -2,9 +2,11 @@
 
 mod edit;
 mod read;
+mod renumber;
+mod symbols;
 mod write;
 
-use super::{Backend, Binding, Definition, Plan, Section, Symbol, Visibility};
+use super::{Backend, Definition, Plan, Section, Symbol};
 use crate::error::Result;
 use object::read::macho::LoadCommandData;
 use object::write::macho as encode;
@@ -49,6 +51,14 @@ struct MachSymbol<'a> {
     removed: bool,
 }
 
+/// The three runs of a symbol table, in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Run {
+    Local,
+    Defined,
+    Undefined,
+}
+
 impl MachSection<'_> {
     fn data(&self) -> &[u8] {
         self.replacement.as_deref().unwrap_or(self.original)
@@ -72,6 +82,14 @@ impl MachSymbol<'_> {
         }
     }
 
+    fn run(&self) -> Run {
+        match self.definition() {
+            _ if self.is_local() => Run::Local,
+            Definition::Defined => Run::Defined,
+            Definition::Undefined | Definition::Common => Run::Undefined,
+        }
+    }
+
     /// The position of the symbol's section in [`File::sections`].
     fn section(&self) -> Option<usize> {
         let has_section = self.is_stab() || self.entry.n_type.typ() == macho::N_SECT;
@@ -84,40 +102,6 @@ impl MachSymbol<'_> {
             macho::N_WEAK_REF
         } else {
             macho::N_WEAK_DEF
-        }
-    }
-}
-
-impl<'a> File<'a> {
-    fn describe(&self, index: usize, symbol: &MachSymbol<'a>) -> Symbol<'a> {
-        let (entry, definition) = (&symbol.entry, symbol.definition());
-        let binding = match symbol.is_local() {
-            true => Binding::Local,
-            false if entry.n_desc.contains(symbol.weak_flag()) => Binding::Weak,
-            false => Binding::Global,
-        };
-        let letter = match (definition, entry.n_type.typ()) {
-            (Definition::Undefined, _) => 'U',
-            (Definition::Common, _) => 'C',
-            (_, macho::N_ABS) => 'a',
-            (_, macho::N_INDR) => 'i',
-            _ => match symbol.section().map(|section| &*self.sections[section].name) {
-                Some(b"__TEXT,__text") => 't',
-                Some(b"__DATA,__data") => 'd',
-                Some(b"__DATA,__bss") => 'b',
-                _ => 's',
-            },
-        };
-        Symbol {
-            letter: binding.case(letter),
-            value: if symbol.alias_of.is_some() { 0 } else { entry.n_value },
-            size: if definition == Definition::Common { entry.n_value } else { 0 },
-            visibility: if entry.n_type.is_pext() {
-                Visibility::Hidden
-            } else {
-                Visibility::Default
-            },
-            ..Symbol::new(index, symbol.name, definition, binding)
         }
     }
 }
@@ -136,12 +120,15 @@ impl<'a> Backend<'a> for File<'a> {
     }
 
     fn symbols(&self) -> Result<Vec<Symbol<'a>>> {
-        let symbols = self.symbols.iter().enumerate().filter(|(_, symbol)| !symbol.is_stab());
-        Ok(symbols.map(|(index, symbol)| self.describe(index, symbol)).collect())
+        Ok(self.listed_symbols())
     }
 
     fn mentioned_names(&self) -> Result<Vec<Vec<u8>>> {
         Ok(self.symbols.iter().filter_map(|symbol| symbol.alias_of).map(<[u8]>::to_vec).collect())
+    }
+
+    fn global_prefix(&self) -> &'static [u8] {
+        b"_"
     }
 
     fn rewrite(self: Box<Self>, plan: &Plan) -> Result<Option<Vec<u8>>> {

@@ -3,7 +3,8 @@
 use super::{Command, File, MachSection, MachSymbol};
 use crate::error::{OrMalformed, Result, malformed};
 use crate::names::NameBudget;
-use crate::native::tables::{check_disjoint, out_of_range};
+use crate::native::check_disjoint;
+use crate::native::renumbering::out_of_range;
 use foldhash::HashSet;
 use object::read::macho::{MachHeader, Nlist as _, Section as _, Segment};
 use object::write::macho as encode;
@@ -26,9 +27,8 @@ impl<'a> File<'a> {
             FileKind::MachO32 => Self::read::<macho::MachHeader32<Endianness>>(data)?,
             _ => Self::read::<macho::MachHeader64<Endianness>>(data)?,
         };
-        if let Some(index) =
-            file.symbols.iter().filter_map(MachSymbol::section).find(|&i| i >= file.sections.len())
-        {
+        let mut homes = file.symbols.iter().filter_map(MachSymbol::section);
+        if let Some(index) = homes.find(|&index| index >= file.sections.len()) {
             return Err(out_of_range("section", index as u32 + 1));
         }
         check_disjoint(

@@ -1,10 +1,9 @@
 //! Encoding an edited and renumbered Mach-O object.
 
-use super::edit::Run;
-use super::{Command, File};
+use super::{Command, File, Run};
 use crate::error::{OrMalformed, Result, fit_u32, refused};
+use crate::native::encoding::align;
 use crate::native::strings::string_table;
-use crate::native::tables::align;
 use object::read::macho::LoadCommandData;
 use object::write::macho as encode;
 use object::{Endianness, macho};
@@ -42,20 +41,18 @@ impl File<'_> {
         for command in &self.commands {
             match command {
                 Command::Segment(segment) => {
+                    let span = self.end_address().saturating_sub(segment.vmaddr);
                     let segment = encode::SegmentCommand {
-                        vmsize: self
-                            .end_address()
-                            .saturating_sub(segment.vmaddr)
-                            .max(contents_size),
+                        vmsize: span.max(contents_size),
                         fileoff: contents_start,
                         filesize: contents_size,
                         nsects: self.sections.len() as u32,
                         ..segment.clone()
                     };
                     encoder.segment_command(&mut front, &segment);
-                    self.sections
-                        .iter()
-                        .for_each(|section| encoder.section_header(&mut front, &section.header));
+                    for section in &self.sections {
+                        encoder.section_header(&mut front, &section.header);
+                    }
                 }
                 Command::Symtab => encoder.symtab_command(&mut front, &symtab),
                 Command::Dysymtab(old) => {
@@ -143,8 +140,8 @@ impl File<'_> {
         for (symbol, &[name, alias_of]) in self.symbols.iter().zip(offsets.as_chunks().0) {
             let n_value =
                 if symbol.alias_of.is_some() { alias_of.into() } else { symbol.entry.n_value };
-            self.encoder
-                .nlist(out, &encode::Nlist { n_strx: name, n_value, ..symbol.entry.clone() });
+            let entry = encode::Nlist { n_strx: name, n_value, ..symbol.entry.clone() };
+            self.encoder.nlist(out, &entry);
         }
         let stroff = fit_u32(out.len())?;
         out.extend(strings);
