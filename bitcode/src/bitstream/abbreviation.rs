@@ -144,12 +144,19 @@ impl Abbreviation {
             match part? {
                 (Part::Scalar(scalar), _) => scalars.push(scalar),
                 (Part::Blob, 0) => tail = Tail::Blob,
-                (Part::Array, 1) if let Some((Part::Scalar(element), _)) = parts.next().transpose()? => {
-                    ensure!(Field::new(element).width > 0, "an array of operands that take no bits");
+                (Part::Array, 1)
+                    if let Some((Part::Scalar(element), _)) = parts.next().transpose()? =>
+                {
+                    ensure!(
+                        Field::new(element).width > 0,
+                        "an array of operands that take no bits"
+                    );
                     tail = Tail::Array(element);
                 }
                 _ => {
-                    return Err(Error::malformed("an array or blob before the end of an abbreviation"));
+                    return Err(Error::malformed(
+                        "an array or blob before the end of an abbreviation",
+                    ));
                 }
             }
         }

@@ -205,7 +205,13 @@ impl BlockWriter<'_> {
 
     /// Writes a record, up to any blob, if that abbreviation holds it.
     #[inline(never)]
-    fn try_in(&mut self, index: usize, abbreviation: &Abbreviation, code: u32, operands: &[impl Operand]) -> bool {
+    fn try_in(
+        &mut self,
+        index: usize,
+        abbreviation: &Abbreviation,
+        code: u32,
+        operands: &[impl Operand],
+    ) -> bool {
         let width = self.style.width;
         let id = match self.id_of(index) {
             Some(id) => id,

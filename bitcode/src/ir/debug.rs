@@ -458,6 +458,24 @@ debug_nodes! { node;
     }
 }
 
+impl DiCompileUnit {
+    /// The named metadata that lists a module's units.
+    pub const LIST: &str = "llvm.dbg.cu";
+
+    const NO_DEBUG: u32 = 0;
+    const FULL_DEBUG: u32 = 1;
+
+    /// Whether it asks for any debug info in the object file.
+    pub fn is_emitted(&self) -> bool {
+        self.emission_kind != Self::NO_DEBUG
+    }
+
+    /// Whether it asks for variables and types, and not only for source lines.
+    pub fn describes_variables(&self) -> bool {
+        self.emission_kind == Self::FULL_DEBUG
+    }
+}
+
 impl DiEnumerator {
     /// Whether its value is unsigned.
     pub fn is_unsigned(&self) -> bool {

@@ -67,6 +67,13 @@ pub struct Variable {
     pub code_model: u8,
 }
 
+impl Variable {
+    /// The code model that it has in place of the module's.
+    pub fn own_code_model(&self) -> Option<super::CodeModel> {
+        Some(super::CodeModel(self.code_model.checked_sub(1)?.into()))
+    }
+}
+
 bitflags::bitflags! {
     /// How sanitizers treat a variable.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -280,6 +280,15 @@ open! {
         AMDGPU_KERNEL = 91 "amdgpu_kernel",
     }
 
+    /// How far apart code and data may lie.
+    CodeModel, "code model" {
+        TINY = 0 "tiny",
+        SMALL = 1 "small",
+        KERNEL = 2 "kernel",
+        MEDIUM = 3 "medium",
+        LARGE = 4 "large",
+    }
+
     /// What `atomicrmw` does to memory. LLVM 23 adds 32 for the element-wise form.
     RmwOp, "atomic operation" {
         EXCHANGE = 0 "xchg",
@@ -323,6 +332,51 @@ impl Predicate {
     /// Whether this is a predicate of `fcmp`.
     pub fn is_float(self) -> bool {
         self.number() <= Self::FloatTrue.number()
+    }
+
+    /// Whether it orders integers as signed ones.
+    #[inline]
+    pub fn is_signed(self) -> bool {
+        self.unsigned() != self
+    }
+
+    /// The same order for unsigned integers, if it is a signed one, or else itself.
+    #[inline]
+    pub fn unsigned(self) -> Self {
+        match self {
+            Self::SignedGreater => Self::UnsignedGreater,
+            Self::SignedGreaterOrEqual => Self::UnsignedGreaterOrEqual,
+            Self::SignedLess => Self::UnsignedLess,
+            Self::SignedLessOrEqual => Self::UnsignedLessOrEqual,
+            other => other,
+        }
+    }
+
+    /// The predicate that holds exactly when this one does not.
+    #[inline]
+    pub fn inverse(self) -> Self {
+        macro_rules! pairs {
+            ($($one:ident $other:ident,)*) => {
+                match self {
+                    $(Self::$one => Self::$other, Self::$other => Self::$one,)*
+                }
+            };
+        }
+        pairs! {
+            FloatFalse FloatTrue,
+            Ordered Unordered,
+            OrderedEqual UnorderedNotEqual,
+            OrderedNotEqual UnorderedEqual,
+            OrderedGreater UnorderedLessOrEqual,
+            OrderedGreaterOrEqual UnorderedLess,
+            OrderedLess UnorderedGreaterOrEqual,
+            OrderedLessOrEqual UnorderedGreater,
+            Equal NotEqual,
+            UnsignedGreater UnsignedLessOrEqual,
+            UnsignedLess UnsignedGreaterOrEqual,
+            SignedGreater SignedLessOrEqual,
+            SignedLess SignedGreaterOrEqual,
+        }
     }
 }
 

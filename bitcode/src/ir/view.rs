@@ -99,15 +99,6 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The key of each of the module's flags, with its value if that is an integer.
-    pub fn module_flags(self) -> impl Iterator<Item = (&'a Name, Option<u64>)> {
-        self.metadata.named("llvm.module.flags").filter_map(move |flag| {
-            let [_behaviour, Some(key), Some(value)] = *self.tuple(flag)? else { return None };
-            let integer = self.wrapped(value).and_then(|value| self.integer(value));
-            Some((self.string(key)?, integer.map(|(number, _)| number)))
-        })
-    }
-
     /// The type of a value, unless it was removed, has no result or belongs to another body.
     #[inline]
     pub fn type_of(&self, value: Value) -> Option<TypeId> {

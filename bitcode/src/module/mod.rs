@@ -302,8 +302,12 @@ impl Module {
 
     /// Decodes the summary that it was read with.
     pub fn summary(&self) -> Result<Option<Summary>> {
-        let summary =
-            self.source.blocks.summary.as_ref().map(|span| read::read_summary(&self.source, span, |_| true));
+        let summary = self
+            .source
+            .blocks
+            .summary
+            .as_ref()
+            .map(|span| read::read_summary(&self.source, span, |_| true));
         summary.transpose().map_err(|error| self.source.explain(error))
     }
 

@@ -71,7 +71,9 @@ fn read_producer(bytes: &[u8], span: &Span) -> Result<Option<Producer>> {
     let mut producer = None;
     while reader.next_record(&mut record)? {
         match (record.code, &record.operands[..]) {
-            (codes::identification::PRODUCER, text) => { producer = Some(Producer(Name::from_operands(text))); }
+            (codes::identification::PRODUCER, text) => {
+                producer = Some(Producer(Name::from_operands(text)));
+            }
             (codes::identification::EPOCH, &[epoch @ (1..)]) => {
                 let error = Error::unsupported(format_args!(
                     "bitcode of epoch {epoch}, which is a new format"
@@ -246,7 +248,8 @@ impl Contents {
         let mut decoder = Decoder::new(source, counts, None);
         let header = &mut self.header;
         // With a string table, the block of value names holds only the offsets of the bodies.
-        for span in source.blocks
+        for span in source
+            .blocks
             .names
             .iter()
             .filter(|span| span.id != block::VALUE_NAMES || !source.has_string_table())

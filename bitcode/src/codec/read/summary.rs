@@ -11,7 +11,11 @@ use crate::ir::{EntryKind, GlobalId, Summary};
 use crate::{Error, Result, codes};
 
 /// Reads a summary, but of its entries only those of `wanted` globals.
-pub(crate) fn read_summary(source: &Source, span: &Span, wanted: impl Fn(GlobalId) -> bool) -> Result<Summary> {
+pub(crate) fn read_summary(
+    source: &Source,
+    span: &Span,
+    wanted: impl Fn(GlobalId) -> bool,
+) -> Result<Summary> {
     let mut decoder =
         Decoder::new(source, Counts { globals: source.global_count, ..Counts::default() }, None);
     let mut summary = Summary { version: 0, entries: Vec::new(), details: Vec::new() };

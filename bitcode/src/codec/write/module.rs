@@ -162,7 +162,10 @@ impl ModuleWriter<'_> {
             ),
         }
         self.write_records(block)?;
-        let names_offset = source.derived.names_offset.then(|| block.bits().position() - NAMES_OFFSET_WIDTH as usize);
+        let names_offset = source
+            .derived
+            .names_offset
+            .then(|| block.bits().position() - NAMES_OFFSET_WIDTH as usize);
         match module.constants.decoded().filter(|_| self.afresh || module.constants.is_edited()) {
             Some(constants) => {
                 let abbreviations =

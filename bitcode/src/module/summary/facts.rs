@@ -122,7 +122,8 @@ impl Facts {
         let mut known: HashSet<_> = function.calls.iter().map(|call| call.callee).collect();
         let new = self
             .calls
-            .iter().copied()
+            .iter()
+            .copied()
             .map(SummaryTarget::Global)
             .filter(|&callee| known.insert(callee));
         function.calls.extend(new.map(|callee| CallEdge { callee, weight: 0 }));

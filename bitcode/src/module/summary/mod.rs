@@ -66,7 +66,9 @@ impl Module {
         let Some(span) = self.source.blocks.summary.as_ref().filter(|_| count > 0) else {
             return true;
         };
-        let Ok(Summary { entries, .. }) = read_summary(&self.source, span, |id| facts.get(id).is_some()) else {
+        let Ok(Summary { entries, .. }) =
+            read_summary(&self.source, span, |id| facts.get(id).is_some())
+        else {
             return false;
         };
         let is_unchanged = |entry: &SummaryEntry| {
