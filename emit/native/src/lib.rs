@@ -24,6 +24,7 @@ mod target;
 mod x86_64;
 
 use bitsmith_bitcode::Module;
+use bitsmith_bitcode::ir::debug::DiCompileUnit;
 pub use error::{Error, ErrorKind, Result};
 
 /// How to compile a module.
@@ -51,6 +52,6 @@ pub fn compile(module: &Module, options: Options) -> Result<Vec<u8>> {
 
 /// Whether the module's debug info describes variables and types, which [`compile`] leaves out.
 pub fn describes_variables(module: &Module) -> Result<bool> {
-    Ok(module.has_named_metadata(&[tables::UNIT_LIST])?
+    Ok(module.has_named_metadata(&[DiCompileUnit::LIST])?
         && tables::describes_variables(module.view()?))
 }

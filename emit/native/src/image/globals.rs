@@ -28,10 +28,8 @@ struct Builder<'a> {
 impl Image {
     pub fn build(context: &Context<'_>, functions: Vec<Option<CompiledFunction>>) -> Result<Self> {
         let view = context.view;
-        let used = context
-            .module
-            .find_global("llvm.used")
-            .map_or(&[][..], |used| elements(view, &view[used]));
+        let list = context.module.find_global("llvm.used");
+        let used = list.map_or(&[][..], |list| view.list_members(&view[list]));
         let retained = used.iter().filter_map(|&used| view.base_global(used)).collect();
         let mut builder = Builder {
             context,
@@ -59,16 +57,6 @@ impl Image {
     }
 }
 
-/// The elements of a variable that is a list.
-fn elements<'a>(view: View<'a>, list: &Global) -> &'a [Value] {
-    let initializer =
-        list.as_variable().and_then(|variable| view.as_constant(variable.initializer?));
-    match initializer.map(|constant| &constant.kind) {
-        Some(ConstantKind::Aggregate(elements)) => elements,
-        _ => &[],
-    }
-}
-
 impl Builder<'_> {
     fn evaluator(&self) -> Evaluator<'_> {
         Evaluator::new(self.context, &self.block_positions)
@@ -82,12 +70,12 @@ impl Builder<'_> {
             options.data_sections
         };
         let comdat = global.comdat;
-        match comdat
-            .map(|comdat| self.context.module.comdats().get(comdat).map(|comdat| comdat.selection))
-        {
-            None | Some(Some(ComdatSelection::Any | ComdatSelection::NoDeduplicate)) => {}
-            Some(Some(other)) => unsupported!("the comdat selection {other}"),
-            Some(None) => invalid!("a comdat is missing"),
+        if let Some(comdat) = comdat {
+            match self.context.module.comdats().get(comdat).map(|comdat| comdat.selection) {
+                Some(ComdatSelection::Any | ComdatSelection::NoDeduplicate) => {}
+                Some(other) => unsupported!("the comdat selection {other}"),
+                None => invalid!("a comdat is missing"),
+            }
         }
         let name = match global.section {
             Some(explicit) => SectionName::Explicit(explicit),
@@ -193,33 +181,23 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Each entry has a priority, a function, and perhaps a global whose fate it shares.
     fn structors(&mut self, list: &Global, contents: fn(u16) -> Contents) -> Result<()> {
         let view = self.context.view;
-        for &entry in elements(view, list) {
-            let (priority, function, companion) =
-                match view.as_constant(entry).map(|entry| &entry.kind) {
-                    Some(ConstantKind::Aggregate(fields)) if fields.len() >= 2 => {
-                        (fields[0], fields[1], fields.get(2))
-                    }
-                    Some(ConstantKind::Null) => break,
-                    _ => invalid!("an entry is no priority and function"),
-                };
-            let Some(function) = view.base_global(function) else { break };
-            let companion =
-                companion.and_then(|&companion| view.globals().get(view.base_global(companion)?));
+        let Some(structors) = view.structors(list) else {
+            invalid!("an entry is no priority and function");
+        };
+        for Structor { priority, function, key } in structors {
+            let companion = key.and_then(|key| view.globals().get(key));
+            // Whoever defines the key also runs the function.
             if companion.is_some_and(|companion| !is_defined_here(companion)) {
                 continue;
             }
-            let priority = view
-                .integer(priority)
-                .and_then(|(priority, _)| priority.try_into().ok())
-                .unwrap_or(u16::MAX);
-            let mut key = SectionKey::from(contents(priority));
+            let (function, offset) = self.evaluator().address(function)?;
+            let mut section = SectionKey::from(contents(priority));
             if let Some(companion) = companion {
-                key.comdat = self.section_for(function, companion, key.contents)?.comdat;
+                section.comdat = self.section_for(function, companion, section.contents)?.comdat;
             }
-            self.image.append(key, Chunk::pointer(Referent::Global(function), 0), 8);
+            self.image.append(section, Chunk::pointer(Referent::Global(function), offset), 8);
         }
         Ok(())
     }

@@ -68,7 +68,7 @@ impl<'a> Evaluator<'a> {
             Sum { plus: Some(Referent::Global(global)), minus: None, number } => {
                 Ok((global, number))
             }
-            _ => unsupported!("an alias of anything but an address"),
+            _ => unsupported!("an alias or a constructor that is not at the address of a global"),
         }
     }
 

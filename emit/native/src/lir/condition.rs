@@ -31,35 +31,10 @@ impl Condition {
     /// The condition that holds exactly when this one does not.
     pub fn negated(self) -> Self {
         let test = match self.test {
-            Test::Integer(predicate, width) => Test::Integer(opposite(predicate), width),
-            Test::Float(predicate, precision) => Test::Float(opposite(predicate), precision),
+            Test::Integer(predicate, width) => Test::Integer(predicate.inverse(), width),
+            Test::Float(predicate, precision) => Test::Float(predicate.inverse(), precision),
             Test::LowBit(bit) => Test::LowBit(!bit),
         };
         Self { test, ..self }
-    }
-}
-
-fn opposite(predicate: Predicate) -> Predicate {
-    macro_rules! pairs {
-        ($($one:ident $other:ident,)*) => {
-            match predicate {
-                $(Predicate::$one => Predicate::$other, Predicate::$other => Predicate::$one,)*
-            }
-        };
-    }
-    pairs! {
-        FloatFalse FloatTrue,
-        Ordered Unordered,
-        OrderedEqual UnorderedNotEqual,
-        OrderedNotEqual UnorderedEqual,
-        OrderedGreater UnorderedLessOrEqual,
-        OrderedGreaterOrEqual UnorderedLess,
-        OrderedLess UnorderedGreaterOrEqual,
-        OrderedLessOrEqual UnorderedGreater,
-        Equal NotEqual,
-        UnsignedGreater UnsignedLessOrEqual,
-        UnsignedLess UnsignedGreaterOrEqual,
-        SignedGreater SignedLessOrEqual,
-        SignedLess SignedGreaterOrEqual,
     }
 }

@@ -64,8 +64,8 @@ impl<'a> Context<'a> {
         if layout.big_endian || layout.pointer(0).size != 8 {
             unsupported!("the data layout \"{stated}\"");
         }
-        let is_executable =
-            options.is_executable.unwrap_or_else(|| module_flag(view, "PIE Level") > 0);
+        let has_pie_level = view.module_flag("PIE Level").is_some_and(|level| level > 0);
+        let is_executable = options.is_executable.unwrap_or(has_pie_level);
         let mut roles = vec![Role::Reserved(None); module.globals().slots()];
         for (id, global) in module.globals().iter() {
             roles[id.index()] = role_of(global, target, is_executable);
@@ -183,9 +183,4 @@ fn role_of(global: &Global, target: &dyn Target, is_executable: bool) -> Role {
         _ if is_executable => Role::EarlyThreadLocal,
         _ => Role::ThreadLocal,
     }
-}
-
-/// The value of an integer flag, which is zero if it is absent.
-fn module_flag(view: View<'_>, wanted: &str) -> u64 {
-    view.module_flags().find(|(key, _)| *key == wanted).and_then(|(_, value)| value).unwrap_or(0)
 }

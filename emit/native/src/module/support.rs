@@ -4,7 +4,7 @@ use bitsmith_bitcode::ir::*;
 use bitsmith_bitcode::target::{ESCAPE, Mangling, Triple};
 use bitsmith_bitcode::{Module, Name};
 
-use super::{is_defined_here, module_flag};
+use super::is_defined_here;
 use crate::error::unsupported;
 use crate::target::Target;
 use crate::{Result, x86_64};
@@ -40,8 +40,6 @@ const REFUSED_ATTACHMENTS: [&str; 6] = [
     "pcsections",
 ];
 
-const SMALL_CODE_MODEL: u64 = 1;
-
 pub fn select_target(module: &Module) -> Result<&'static dyn Target> {
     let name = &module.header().triple;
     let triple = Triple(name);
@@ -61,9 +59,7 @@ pub fn select_target(module: &Module) -> Result<&'static dyn Target> {
 }
 
 pub fn check_module(view: View<'_>) -> Result<()> {
-    if module_flag(view, "Code Model") > SMALL_CODE_MODEL {
-        unsupported!("any code model but the small one");
-    }
+    check_code_model(view.code_model())?;
     for (key, value) in view.module_flags() {
         let is_refused = REFUSED_FLAGS.iter().any(|flag| key == flag) && value.unwrap_or(0) != 0;
         if is_refused || key.starts_with(b"stack-protector-guard") {
@@ -73,6 +69,13 @@ pub fn check_module(view: View<'_>) -> Result<()> {
     if let Some(list) = REFUSED_LISTS.iter().find(|list| view.metadata.named(list).next().is_some())
     {
         unsupported!("the metadata !{list}");
+    }
+    Ok(())
+}
+
+fn check_code_model(model: Option<CodeModel>) -> Result<()> {
+    if !matches!(model, None | Some(CodeModel::TINY | CodeModel::SMALL)) {
+        unsupported!("any code model but the small one");
     }
     Ok(())
 }
@@ -106,11 +109,11 @@ pub fn check_global(view: View<'_>, id: GlobalId, global: &Global) -> Result<()>
     }
     check_attachments(view, view.metadata.attachments.get(id))?;
     match &global.kind {
-        GlobalKind::Variable(variable) if u64::from(variable.code_model) > SMALL_CODE_MODEL + 1 => {
-            unsupported!("any code model but the small one");
-        }
-        GlobalKind::Variable(_) if let Some(attribute) = section_pragma(view, global) => {
-            unsupported!("the attribute \"{attribute}\"");
+        GlobalKind::Variable(variable) => {
+            check_code_model(variable.own_code_model())?;
+            if let Some(attribute) = section_pragma(view, global) {
+                unsupported!("the attribute \"{attribute}\"");
+            }
         }
         GlobalKind::Function(function) if is_defined_here(global) => {
             if function.prefix.is_some() || function.prologue.is_some() {

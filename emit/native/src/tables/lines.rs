@@ -3,27 +3,21 @@
 use std::ops::Range;
 
 use bitsmith_bitcode::Name;
-use bitsmith_bitcode::ir::debug::{DiSubprogram, Ref};
+use bitsmith_bitcode::ir::debug::{DiCompileUnit, DiSubprogram, Ref};
 use bitsmith_bitcode::ir::{FunctionView, Metadata, MetadataId, View};
 use foldhash::HashMap;
 
 use crate::limits;
 use crate::target::MachineCode;
 
-/// The named metadata that lists the compile units.
-pub const UNIT_LIST: &str = "llvm.dbg.cu";
-
-// How much a compile unit asks to be written.
-const NO_DEBUG_INFO: u32 = 0;
-const FULL_DEBUG_INFO: u32 = 1;
-
-fn emission_kind(view: View<'_>, unit: MetadataId) -> Option<u32> {
+fn compile_unit(view: View<'_>, unit: MetadataId) -> Option<&DiCompileUnit> {
     let Metadata::CompileUnit(unit) = view.item(unit)? else { return None };
-    Some(unit.emission_kind)
+    Some(unit)
 }
 
 pub fn describes_variables(view: View<'_>) -> bool {
-    view.metadata.named(UNIT_LIST).any(|unit| emission_kind(view, unit) == Some(FULL_DEBUG_INFO))
+    let units = view.metadata.named(DiCompileUnit::LIST);
+    units.filter_map(|unit| compile_unit(view, unit)).any(DiCompileUnit::describes_variables)
 }
 
 /// The line table of one function, and the calls that were inlined into it.
@@ -89,8 +83,8 @@ impl FunctionLines {
     pub fn of(function: FunctionView<'_>, code: &MachineCode) -> Option<Self> {
         let view = *function;
         let (_, subprogram) = function.subprogram()?;
-        let unit = subprogram.unit.or_else(|| view.metadata.named(UNIT_LIST).next())?;
-        if emission_kind(view, unit)? == NO_DEBUG_INFO {
+        let unit = subprogram.unit.or_else(|| view.metadata.named(DiCompileUnit::LIST).next())?;
+        if !compile_unit(view, unit)?.is_emitted() {
             return None;
         }
         let lines = Self { unit, files: Vec::new(), rows: Vec::new(), frames: Vec::new() };

@@ -9,7 +9,7 @@ pub use debug::DebugTables;
 pub use exceptions::Actions;
 use gimli::write::{Address, EndianVec, RelocateWriter, RelocationTarget};
 use gimli::{Encoding, Format, LittleEndian};
-pub use lines::{FunctionLines, UNIT_LIST, describes_variables};
+pub use lines::{FunctionLines, describes_variables};
 pub use unwind::UnwindTables;
 
 use crate::image::{

@@ -25,11 +25,6 @@ pub fn word_operation(op: BinaryOp) -> IntegerOp {
     }
 }
 
-pub fn is_signed(predicate: Predicate) -> bool {
-    use Predicate::*;
-    matches!(predicate, SignedGreater | SignedGreaterOrEqual | SignedLess | SignedLessOrEqual)
-}
-
 impl Lowering<'_> {
     /// On two integers of one width.
     #[inline]
@@ -109,7 +104,7 @@ impl Lowering<'_> {
             },
             None => {
                 let [left, right] = [left, right]
-                    .map(|side| self.code.extend(side.first, bits, is_signed(predicate)));
+                    .map(|side| self.code.extend(side.first, bits, predicate.is_signed()));
                 Condition::words(predicate, left, right)
             }
         };

@@ -2,7 +2,6 @@
 
 use bitsmith_bitcode::ir::{BinaryOp, Predicate};
 
-use super::integer::is_signed;
 use crate::lir::{Class, Condition, IntegerOp, Op, Operand};
 use crate::lower::Lowering;
 use crate::lower::values::{Parts, Scalar, Val};
@@ -184,12 +183,12 @@ impl Lowering<'_> {
 
     /// The highest pair of words that differ decides.
     pub(super) fn compare_wide(&mut self, predicate: Predicate, left: Val, right: Val) -> Operand {
-        let signed = is_signed(predicate);
+        let signed = predicate.is_signed();
         let (left, right) = (self.clean_words(left, signed), self.clean_words(right, signed));
         let mut outcome = None;
         for (index, (&one, &other)) in left.iter().zip(&right).enumerate() {
             let own_predicate =
-                if index + 1 == left.len() { predicate } else { unsigned(predicate) };
+                if index + 1 == left.len() { predicate } else { predicate.unsigned() };
             let own = self.code.compare(own_predicate, one, other);
             let is_tied = Condition::words(Predicate::Equal, one, other);
             outcome = Some(
@@ -197,15 +196,5 @@ impl Lowering<'_> {
             );
         }
         outcome.unwrap_or(Operand::ZERO)
-    }
-}
-
-fn unsigned(predicate: Predicate) -> Predicate {
-    match predicate {
-        Predicate::SignedGreater => Predicate::UnsignedGreater,
-        Predicate::SignedGreaterOrEqual => Predicate::UnsignedGreaterOrEqual,
-        Predicate::SignedLess => Predicate::UnsignedLess,
-        Predicate::SignedLessOrEqual => Predicate::UnsignedLessOrEqual,
-        other => other,
     }
 }
