@@ -24,7 +24,7 @@ pub use symbol::{Binding, Comdat, Definition, Symbol, Visibility};
 
 use crate::error::{Error, Result, malformed, refused};
 use crate::{Format, Kind, WindowsMachine};
-use plan::Plan;
+use plan::{Plan, Replacements};
 use std::borrow::Cow;
 
 /// A parsed native file, from [`Leaf::object`](crate::Leaf::object).
@@ -48,6 +48,7 @@ struct Section<'file, 'a> {
 
 /// One object format.
 trait Backend<'a>: Send + Sync {
+    /// By rising index.
     fn sections(&self) -> Vec<Section<'_, 'a>>;
 
     fn symbols(&self) -> Result<Vec<Symbol<'a>>>;

@@ -1,11 +1,14 @@
 //! Resolving [`Edits`] against one object: the decisions that are the same for every format.
 
 use super::embedded::{is_command_line, purpose};
-use super::{Backend, Binding, Definition, Edits, Strip, Symbol, SymbolEdit};
+use super::{Backend, Binding, Definition, Edits, SectionId, Strip, Symbol, SymbolEdit};
 use crate::error::{Cause, Result, refused};
 use bstr::ByteSlice;
-use bytes::Bytes;
 use foldhash::HashMap;
+use std::collections::BTreeMap;
+
+/// New contents, by section.
+pub(super) type Replacements<'a> = BTreeMap<usize, &'a [u8]>;
 
 /// The changes that really change something, by position in the file.
 #[derive(Default)]
@@ -13,8 +16,9 @@ pub(super) struct Plan<'a> {
     pub symbols: Vec<(usize, SymbolEdit)>,
     /// New names for [`Backend::mentioned_names`].
     pub mentions: HashMap<Vec<u8>, Vec<u8>>,
+    /// In rising order.
     pub removed_sections: Vec<usize>,
-    pub replaced_sections: Vec<(usize, &'a Bytes)>,
+    pub replaced_sections: Replacements<'a>,
     pub strip: Strip,
 }
 
@@ -40,6 +44,10 @@ impl<'a> Plan<'a> {
 
     pub fn edits_symbols(&self) -> bool {
         !self.symbols.is_empty() || !self.mentions.is_empty()
+    }
+
+    pub fn removes(&self, section: usize) -> bool {
+        self.removed_sections.binary_search(&section).is_ok()
     }
 
     fn add_symbols(
@@ -104,12 +112,13 @@ impl<'a> Plan<'a> {
                 self.removed_sections.push(section.index);
             }
         }
-        for (id, bytes) in &edits.replace_bitcode {
-            let section = sections.iter().find(|s| s.index == id.0 && purpose(&s.name).is_some());
-            let section =
-                section.ok_or_else(|| refused!("section {} holds no bitcode to replace", id.0))?;
-            if section.data != bytes && !self.removed_sections.contains(&id.0) {
-                self.replaced_sections.push((id.0, bytes));
+        for &(SectionId(index), ref bytes) in &edits.replace_bitcode {
+            let section = match sections.binary_search_by_key(&index, |section| section.index) {
+                Ok(found) if purpose(&sections[found].name).is_some() => &sections[found],
+                _ => return Err(refused!("section {index} holds no bitcode to replace")),
+            };
+            if section.data != bytes && !self.removes(index) {
+                self.replaced_sections.insert(index, bytes);
             }
         }
         Ok(())

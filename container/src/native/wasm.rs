@@ -107,17 +107,14 @@ impl<'a> Backend<'a> for File<'a> {
         if !plan.has_changes() {
             return Ok(None);
         }
-        let is_removed = |index: usize| plan.removed_sections.binary_search(&index).is_ok();
         let mut out = self.data[..HEADER_SIZE].to_vec();
         for (index, section) in self.sections.iter().enumerate() {
             let (name, mut contents) = section.custom.unwrap_or_default();
             let relocates_removed = name.starts_with(RELOCATIONS_PREFIX)
-                && is_removed(read_uleb(&mut contents)? as usize);
-            if is_removed(index) || relocates_removed {
+                && plan.removes(read_uleb(&mut contents)? as usize);
+            if plan.removes(index) || relocates_removed {
                 push_custom(&mut out, PLACEHOLDER_NAME, &[]);
-            } else if let Some((_, bytes)) =
-                plan.replaced_sections.iter().find(|(at, _)| *at == index)
-            {
+            } else if let Some(bytes) = plan.replaced_sections.get(&index) {
                 push_custom(&mut out, name, bytes);
             } else {
                 out.extend(section.encoded);

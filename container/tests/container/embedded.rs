@@ -42,6 +42,56 @@ fn a_section_can_shrink_and_grow() {
 }
 
 #[test]
+fn many_sections_are_replaced_at_once_and_their_symbols_follow() {
+    use object::read::{Object as _, ObjectSection as _, ObjectSymbol as _};
+    use object::{Architecture, BinaryFormat, Endianness, SectionKind, write};
+
+    let formats = [
+        (BinaryFormat::Elf, "", ".llvmbc", 20_000),
+        (BinaryFormat::MachO, "__LLVM", "__bitcode", 200),
+    ];
+    for (format, segment, name, count) in formats {
+        let mut file = write::Object::new(format, Architecture::X86_64, Endianness::Little);
+        for number in 0..count {
+            let section = file.add_section(segment.into(), name.into(), SectionKind::ReadOnlyData);
+            file.append_section_data(section, &[0], 1);
+            file.add_symbol(write::Symbol {
+                name: format!("marker{number}").into(),
+                value: 0,
+                size: 1,
+                kind: object::SymbolKind::Data,
+                scope: object::SymbolScope::Dynamic,
+                weak: false,
+                section: write::SymbolSection::Section(section),
+                flags: object::SymbolFlags::None,
+            });
+        }
+        let input = file.write().unwrap();
+        let container = reopen(&input);
+        let sections = container.leaves()[0].object().unwrap().bitcode_sections().unwrap();
+        let contents = Bytes::from_static(b"longer");
+        let replace_bitcode =
+            sections.iter().map(|section| (section.id, contents.clone())).collect();
+        let output = edited(&input, &Edits { replace_bitcode, ..Edits::default() }).unwrap();
+
+        let file = object::File::parse(&*output).unwrap();
+        let markers: Vec<_> = file.symbols().filter(|symbol| symbol.is_global()).collect();
+        assert_eq!(markers.len(), count);
+        for marker in &markers {
+            let section = file.section_by_index(marker.section_index().unwrap()).unwrap();
+            assert_eq!(
+                (section.data().unwrap(), section.address()),
+                (&*contents, marker.address())
+            );
+        }
+        if format == BinaryFormat::MachO {
+            let addresses: Vec<_> = file.sections().map(|section| section.address()).collect();
+            assert!(addresses.is_sorted_by(|one, next| one + contents.len() as u64 <= *next));
+        }
+    }
+}
+
+#[test]
 fn cut_bitcode_is_an_error() {
     let output =
         reopen(&edited(&fixture("elf.o"), &replacing("elf.o", &fixture("api.bc")[..100])).unwrap());

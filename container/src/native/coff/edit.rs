@@ -21,7 +21,7 @@ impl<'a> File<'a> {
         self.detach_comdats(&localized)?;
         self.rewrite_directives(plan, &localized)?;
         self.rename_symbols(plan);
-        for &(index, bytes) in &plan.replaced_sections {
+        for (&index, &bytes) in &plan.replaced_sections {
             let section = &mut self.sections[index];
             if !section.relocations.is_empty() {
                 return Err(refused!(
@@ -29,7 +29,7 @@ impl<'a> File<'a> {
                     section.name.as_bstr()
                 ));
             }
-            section.replacement = Some(bytes[..].into());
+            section.replacement = Some(bytes.into());
         }
         self.remove_sections(&plan.removed_sections);
         let stripped_any = self.strip_symbols(plan.strip)?;

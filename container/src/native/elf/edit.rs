@@ -5,7 +5,7 @@ use super::references::SHT_LLVM_ADDRSIG;
 use super::{ElfSection, File};
 use crate::error::{Result, refused};
 use crate::native::renumbering::{mark, out_of_range};
-use crate::native::{Binding, Plan, Strip, Visibility};
+use crate::native::{Binding, Plan, Replacements, Strip, Visibility};
 use bstr::ByteSlice;
 use object::elf;
 
@@ -14,9 +14,7 @@ impl<'a> File<'a> {
         let mut groups = self.groups()?;
         self.edit_symbols(plan);
         self.detach_edited_comdats(&mut groups, plan);
-        for &(index, bytes) in &plan.replaced_sections {
-            self.replace_section(index, bytes)?;
-        }
+        self.replace_sections(&plan.replaced_sections)?;
         self.remove_sections(&plan.removed_sections, &groups);
         self.strip_symbols(plan.strip, &groups)?;
         if !plan.has_changes() && !self.symbols.iter().any(|symbol| symbol.removed) {
@@ -49,22 +47,25 @@ impl<'a> File<'a> {
         }
     }
 
-    fn replace_section(&mut self, index: usize, bytes: &'a [u8]) -> Result<()> {
-        if self.sections.iter().any(|s| s.is_relocations() && s.header.sh_info as usize == index) {
-            return Err(refused!(
-                "cannot replace `{}`, which has relocations",
-                self.sections[index].name.as_bstr()
-            ));
+    fn replace_sections(&mut self, replacements: &Replacements<'a>) -> Result<()> {
+        let relocations = self.sections.iter().filter(|section| section.is_relocations());
+        let mut relocated = relocations.map(|section| section.header.sh_info as usize);
+        if let Some(index) = relocated.find(|index| replacements.contains_key(index)) {
+            let name = self.sections[index].name.as_bstr();
+            return Err(refused!("cannot replace `{name}`, which has relocations"));
         }
-        let size = bytes.len() as u64;
-        for symbol in self.symbols.iter_mut().filter(|symbol| symbol.section() == Some(index)) {
-            let entry = &mut symbol.entry;
-            entry.st_value = entry.st_value.min(size);
-            if entry.st_size != 0 {
-                entry.st_size = size - entry.st_value;
+        for symbol in &mut self.symbols {
+            if let Some(bytes) = symbol.section().and_then(|index| replacements.get(&index)) {
+                let (entry, size) = (&mut symbol.entry, bytes.len() as u64);
+                entry.st_value = entry.st_value.min(size);
+                if entry.st_size != 0 {
+                    entry.st_size = size - entry.st_value;
+                }
             }
         }
-        self.sections[index].replacement = Some(bytes.into());
+        for (&index, &bytes) in replacements {
+            self.sections[index].replacement = Some(bytes.into());
+        }
         Ok(())
     }
 

@@ -7,8 +7,9 @@ use super::renumber::Target;
 use super::{File, MachSymbol};
 use crate::error::{Result, malformed, refused};
 use crate::native::renumbering::mark;
-use crate::native::{Binding, Definition, Plan, Strip};
+use crate::native::{Binding, Definition, Plan, Replacements, Strip};
 use bstr::ByteSlice;
+use foldhash::HashMap;
 use object::macho;
 
 impl MachSymbol<'_> {
@@ -36,9 +37,7 @@ impl MachSymbol<'_> {
 impl<'a> File<'a> {
     pub(super) fn apply(mut self, plan: &'a Plan) -> Result<Option<Vec<u8>>> {
         self.edit_symbols(plan)?;
-        for &(index, bytes) in &plan.replaced_sections {
-            self.replace_section(index, bytes)?;
-        }
+        self.replace_sections(&plan.replaced_sections)?;
         plan.removed_sections.iter().for_each(|&index| self.sections[index].removed = true);
         for symbol in &mut self.symbols {
             symbol.removed = symbol.section().is_some_and(|index| self.sections[index].removed);
@@ -74,34 +73,53 @@ impl<'a> File<'a> {
     }
 
     /// A section that outgrows its addresses moves behind all the others.
-    fn replace_section(&mut self, index: usize, bytes: &'a [u8]) -> Result<()> {
-        let section = &self.sections[index];
-        let mut relocations = self.sections.iter().flat_map(|section| &*section.relocations);
-        let is_pinned = relocations
-            .any(|&r| self.decode(r).is_some_and(|(_, to)| to == Target::Section(index as u32)));
-        if is_pinned || section.is_zero_fill || !section.relocations.is_empty() {
-            return Err(refused!(
-                "cannot replace `{}`, which takes part in relocations",
-                section.name.as_bstr()
-            ));
+    fn replace_sections(&mut self, replacements: &Replacements<'a>) -> Result<()> {
+        if replacements.is_empty() {
+            return Ok(());
         }
-        let (old_address, size) = (section.header.addr, bytes.len() as u64);
-        let address = if size <= section.header.size {
-            Some(old_address)
-        } else {
-            1u64.checked_shl(section.header.align)
-                .and_then(|step| self.end_address().checked_next_multiple_of(step))
-        };
-        let address = address.filter(|address| address.checked_add(size).is_some());
-        let address = address.ok_or_else(|| malformed!("section addresses overflow"))?;
-        for symbol in self.symbols.iter_mut().filter(|symbol| symbol.section() == Some(index)) {
-            symbol.entry.n_value =
-                address + symbol.entry.n_value.saturating_sub(old_address).min(size);
+        self.check_replaceable(replacements)?;
+        let overflow = || malformed!("section addresses overflow");
+        let (mut end, mut old_addresses) = (self.end_address(), HashMap::default());
+        for (&index, &bytes) in replacements {
+            let section = &mut self.sections[index];
+            let (header, size) = (&mut section.header, bytes.len() as u64);
+            old_addresses.insert(index, header.addr);
+            if size > header.size {
+                let alignment = 1u64.checked_shl(header.align).ok_or_else(overflow)?;
+                header.addr = end.checked_next_multiple_of(alignment).ok_or_else(overflow)?;
+            }
+            header.size = size;
+            end = end.max(header.addr.checked_add(size).ok_or_else(overflow)?);
+            section.replacement = Some(bytes.into());
         }
-        let section = &mut self.sections[index];
-        (section.header.addr, section.header.size) = (address, size);
-        section.replacement = Some(bytes.into());
+        for symbol in &mut self.symbols {
+            if let Some(index) = symbol.section()
+                && let Some(&old_address) = old_addresses.get(&index)
+            {
+                let header = &self.sections[index].header;
+                let offset = symbol.entry.n_value.saturating_sub(old_address);
+                symbol.entry.n_value = header.addr + offset.min(header.size);
+            }
+        }
         Ok(())
+    }
+
+    fn check_replaceable(&self, replacements: &Replacements) -> Result<()> {
+        let relocations = self.sections.iter().flat_map(|section| &*section.relocations);
+        let targets = relocations.filter_map(|&relocation| match self.decode(relocation)? {
+            (_, Target::Section(index)) => Some(index as usize),
+            (_, Target::Symbol(_)) => None,
+        });
+        let fixed = (0..self.sections.len()).filter(|&index| {
+            self.sections[index].is_zero_fill || !self.sections[index].relocations.is_empty()
+        });
+        match targets.chain(fixed).find(|index| replacements.contains_key(index)) {
+            Some(index) => Err(refused!(
+                "cannot replace `{}`, which takes part in relocations",
+                self.sections[index].name.as_bstr()
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn end_address(&self) -> u64 {
