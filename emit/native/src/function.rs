@@ -34,7 +34,7 @@ struct Workspace {
 }
 
 /// Compiles the functions that the module defines, and keeps their order.
-pub fn compile_all(context: &Context<'_>) -> Result<Vec<Option<CompiledFunction>>> {
+pub fn compile_all(context: &Context<'_>) -> Result<Vec<CompiledFunction>> {
     let taken_block = |constant: &bitsmith_bitcode::ir::Constant| match constant.kind {
         ConstantKind::BlockAddress(address) if let Value::Global(function) = address.function => {
             Some((function, address.block))
@@ -45,12 +45,15 @@ pub fn compile_all(context: &Context<'_>) -> Result<Vec<Option<CompiledFunction>
         context.view.constants.values().filter_map(taken_block).collect();
     taken_blocks.sort_unstable();
 
-    context.module.inspect_bodies_with(|workspace: &mut Workspace, function| {
+    let functions = context.module.inspect_bodies_with(|workspace: &mut Workspace, function| {
         let global = function.global();
         let compiled =
             is_defined_here(global).then(|| workspace.compile(context, function, &taken_blocks));
         compiled.transpose().map_err(|error| error.within(global))
-    })
+    })?;
+    // Unlike `flatten`, this reuses the list's memory.
+    #[expect(clippy::filter_map_identity)]
+    Ok(functions.into_iter().filter_map(|function| function).collect())
 }
 
 impl Workspace {

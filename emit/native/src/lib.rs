@@ -19,6 +19,7 @@ mod limits;
 mod lir;
 mod lower;
 mod module;
+mod recursion;
 mod tables;
 mod target;
 mod x86_64;
@@ -46,6 +47,7 @@ pub struct Options {
 pub fn compile(module: &Module, options: Options) -> Result<Vec<u8>> {
     let context = module::Context::new(module, options)?;
     let functions = function::compile_all(&context)?;
+    recursion::check(&context, &functions)?;
     let image = image::Image::build(&context, functions)?;
     image::elf::write(&context, &image)
 }

@@ -26,7 +26,7 @@ struct Builder<'a> {
 }
 
 impl Image {
-    pub fn build(context: &Context<'_>, functions: Vec<Option<CompiledFunction>>) -> Result<Self> {
+    pub fn build(context: &Context<'_>, functions: Vec<CompiledFunction>) -> Result<Self> {
         let view = context.view;
         let list = context.module.find_global("llvm.used");
         let used = list.map_or(&[][..], |list| view.list_members(&view[list]));
@@ -39,7 +39,7 @@ impl Image {
         };
 
         let (mut unwind, mut debug) = (UnwindTables::new(context.target), DebugTables::default());
-        for function in functions.into_iter().flatten() {
+        for function in functions {
             let global = &view[function.id];
             builder
                 .function(function, &mut unwind, &mut debug)

@@ -21,7 +21,7 @@ use self::calls::OwnCall;
 use self::control::ControlFlow;
 use self::values::{LeafCache, Shape, Val};
 use crate::error::{ensure, unsupported};
-use crate::lir::{Call, Callee, Code, Op, Operand, SlotId};
+use crate::lir::{Code, Op, Operand, SlotId};
 use crate::module::{Context, FunctionAttributes};
 use crate::tables::Actions;
 use crate::{Result, limits};
@@ -109,16 +109,6 @@ impl Lowering<'_> {
                     unsupported!("a function this large");
                 }
             }
-        }
-        self.check_runtime_calls()
-    }
-
-    /// A maths library may define `floor` by the intrinsic, where that is an instruction.
-    fn check_runtime_calls(&self) -> Result<()> {
-        let own = self.function.global().name();
-        let is_own = |call: &Call| matches!(call.callee, Callee::Runtime(name) if own == name);
-        if self.code.calls.iter().any(is_own) {
-            unsupported!("an operation that it would compile to a call of the function itself");
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 pub use attributes::{CallAttributes, Extension, FunctionAttributes, Passing, Protection};
 use bitsmith_bitcode::collections::Id;
 use bitsmith_bitcode::ir::*;
-use bitsmith_bitcode::target::{DataLayout, Layout, TypeLayouts};
+use bitsmith_bitcode::target::{DataLayout, ESCAPE, Layout, TypeLayouts};
 use bitsmith_bitcode::{Module, Name};
 pub use support::{check_attachments, check_global};
 
@@ -165,6 +165,11 @@ fn summary<T>(
 /// Whether this object file defines it.
 pub fn is_defined_here(global: &Global) -> bool {
     !global.is_declaration() && global.linkage != Linkage::AvailableExternally
+}
+
+/// The symbol of a global that has a name and is not private.
+pub fn plain_symbol(global: &Global) -> &[u8] {
+    global.name().strip_prefix(&[ESCAPE]).unwrap_or(global.name())
 }
 
 fn role_of(global: &Global, target: &dyn Target, is_executable: bool) -> Role {

@@ -1,10 +1,13 @@
 //! What is refused of a module or a global as a whole, since ignoring it changes the program.
 
-use bitsmith_bitcode::ir::*;
-use bitsmith_bitcode::target::{ESCAPE, Mangling, Triple};
-use bitsmith_bitcode::{Module, Name};
+use std::cell::LazyCell;
 
-use super::is_defined_here;
+use bitsmith_bitcode::ir::*;
+use bitsmith_bitcode::target::{Mangling, Triple};
+use bitsmith_bitcode::{Module, Name};
+use foldhash::HashSet;
+
+use super::{is_defined_here, plain_symbol};
 use crate::error::unsupported;
 use crate::target::Target;
 use crate::{Result, x86_64};
@@ -86,15 +89,14 @@ pub fn symbols_declared_by_assembly(module: &Module) -> Result<Vec<Name>> {
     let pieces = module.header().assembly.iter();
     let lines =
         pieces.flat_map(|piece| piece.text.split(|&byte| byte == b'\n')).map(<[u8]>::trim_ascii);
+    let known: LazyCell<HashSet<_>, _> =
+        LazyCell::new(|| module.globals().values().map(plain_symbol).collect());
     let declared = |line: &[u8]| {
         let name = str::from_utf8(line).ok()?.strip_prefix(".globl ")?;
         let is_plain = name.starts_with('_')
             && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         // For a global of the module, the directive would change its linkage.
-        let is_known = [name, &format!("{}{name}", char::from(ESCAPE))]
-            .iter()
-            .any(|spelling| module.find_global(spelling).is_some());
-        (is_plain && !is_known).then(|| Name::from(name.as_bytes().to_vec()))
+        (is_plain && !known.contains(name.as_bytes())).then(|| Name::from(name.as_bytes().to_vec()))
     };
     let names = lines.filter(|line| !line.is_empty()).map(declared).collect::<Option<_>>();
     names.ok_or_else(|| crate::Error::unsupported("module-level assembly"))

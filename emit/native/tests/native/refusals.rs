@@ -11,6 +11,7 @@ use crate::support::{LLVM, assert_mentions, bitcode, emit, unoptimised};
 crate::tests![
     what_is_unsupported_is_named_with_its_function,
     whole_modules_are_refused,
+    a_function_of_the_runtime_is_not_made_to_call_itself,
     what_is_ill_typed_is_an_error,
     the_automatic_engine_says_what_it_chose,
     the_automatic_engine_needs_llvm_only_to_fall_back,
@@ -103,9 +104,6 @@ fn whole_modules_are_refused() {
     assert_mentions(refusal(r#"module asm "nop""#, &unoptimised()), "module-level assembly");
     let exported = r#"module asm ".globl _local" @_local = internal global i8 0"#;
     assert_mentions(refusal(exported, &unoptimised()), "module-level assembly");
-    let circular =
-        "define float @floorf(float %x) { %r = call float @llvm.floor.f32(float %x) ret float %r }";
-    assert_mentions(refusal(circular, &unoptimised()), "itself");
     assert_mentions(refusal(r#"target triple = "aarch64-linux-gnu""#, &unoptimised()), "aarch64");
     assert_mentions(refusal(r#"target triple = "x86_64-apple-macos""#, &unoptimised()), "apple");
     assert_mentions(
@@ -120,6 +118,28 @@ fn whole_modules_are_refused() {
         refusal(ANSWER, &Options { file_type: FileType::Assembly, ..unoptimised() }),
         "assembly",
     );
+}
+
+fn a_function_of_the_runtime_is_not_made_to_call_itself() {
+    let calling = |function: &str, callee: &str| {
+        format!(
+            "define float @{function}(float %x) {{
+               %result = call float @{callee}(float %x) ret float %result }}\n"
+        )
+    };
+    let floor = "llvm.floor.f32";
+    let circular = [
+        calling("floorf", floor),
+        calling(r#""\01floorf""#, floor),
+        calling("inner", floor) + "@floorf = weak alias float (float), ptr @inner",
+        calling("floorf", "helper") + &calling("helper", floor),
+        calling("floorf", "llvm.ceil.f32") + &calling("ceilf", floor),
+    ];
+    for text in circular {
+        assert_mentions(refusal(&text, &unoptimised()), "make `floorf` call itself");
+    }
+    let one_way = calling("ceilf", floor) + &calling("floorf", "llvm.trunc.f32");
+    emit(&NativeEngine, &bitcode(&one_way), &unoptimised()).unwrap();
 }
 
 /// LLVM's parser lets these through, and leaves them to its verifier.

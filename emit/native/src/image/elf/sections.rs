@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use bitsmith_bitcode::Name;
-use bitsmith_bitcode::target::ESCAPE;
 use foldhash::HashMap;
 use object::elf;
 use object::write::elf::SectionHeader;
@@ -11,7 +10,7 @@ use object::write::elf::SectionHeader;
 use super::add_string;
 use crate::Result;
 use crate::image::{Contents, Image, Section, SectionName, is_in_family};
-use crate::module::Context;
+use crate::module::{Context, plain_symbol};
 
 pub const FIXED_NAMES: [&str; 5] =
     [".symtab", ".symtab_shndx", ".strtab", ".shstrtab", ".note.GNU-stack"];
@@ -57,13 +56,8 @@ impl SectionNames {
                     let pieces: [&[u8]; 4] = match (name, explicit_name(context, section)) {
                         (_, Some(explicit)) => [RELOCATIONS_PREFIX, explicit, b"", b""],
                         (SectionName::After(global), _) => {
-                            let owner = context.view[global].name();
-                            [
-                                RELOCATIONS_PREFIX,
-                                standard.as_bytes(),
-                                b".",
-                                owner.strip_prefix(&[ESCAPE]).unwrap_or(owner),
-                            ]
+                            let owner = plain_symbol(&context.view[global]);
+                            [RELOCATIONS_PREFIX, standard.as_bytes(), b".", owner]
                         }
                         _ => [RELOCATIONS_PREFIX, standard.as_bytes(), b"", b""],
                     };

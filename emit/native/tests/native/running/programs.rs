@@ -12,6 +12,7 @@ crate::tests![
     programs_work_as_executables,
     programs_work_as_shared_libraries,
     a_computed_goto_stays_in_its_library,
+    a_constructor_may_be_an_expression,
     a_smashed_stack_is_noticed,
     a_large_frame_hits_the_guard_page,
     rust_unwinds_and_finds_its_lines,
@@ -67,6 +68,21 @@ fn a_computed_goto_stays_in_its_library() {
     workshop.write("driver.c", driver);
     let library = workshop.path("library.so");
     workshop.link_and_run(&["-fno-pie", "-no-pie", "driver.c", library.to_str().unwrap()], &[]);
+}
+
+fn a_constructor_may_be_an_expression() {
+    let workshop = Workshop::new();
+    let text = "
+        @llvm.global_ctors = appending global [3 x { i32, ptr, ptr }] [
+          { i32, ptr, ptr } { i32 65535, ptr no_cfi @first, ptr null },
+          { i32, ptr, ptr } { i32 65535, ptr @second, ptr null },
+          { i32, ptr, ptr } { i32 65535, ptr null, ptr null }]
+        declare i32 @putchar(i32)
+        define void @first() { call i32 @putchar(i32 49) ret void }
+        define void @second() { call i32 @putchar(i32 50) ret void }
+        define i32 @main() { ret i32 0 }";
+    workshop.write("program.o", native_object(text));
+    assert_eq!(workshop.link_and_run(&["program.o"], &[]), b"12");
 }
 
 fn a_smashed_stack_is_noticed() {
