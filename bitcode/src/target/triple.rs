@@ -2,6 +2,9 @@
 
 use super::Mangling;
 
+const APPLE_SYSTEMS: [&str; 9] =
+    ["darwin", "macos", "ios", "tvos", "watchos", "xros", "visionos", "bridgeos", "driverkit"];
+
 /// A target triple, such as `x86_64-unknown-linux-gnu`, in any spelling that LLVM accepts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Triple<'a>(pub &'a [u8]);
@@ -45,6 +48,11 @@ impl<'a> Triple<'a> {
         self.has_architecture(&["spir"])
     }
 
+    /// Whether the system is one of Apple's.
+    pub fn is_apple(self) -> bool {
+        self.mentions(&APPLE_SYSTEMS)
+    }
+
     /// Whether it is Windows with GNU's tools, where `main` runs the constructors itself.
     pub fn is_mingw_or_cygwin(self) -> bool {
         self.mentions(&["mingw", "cygwin", "msys"])
@@ -55,23 +63,12 @@ impl<'a> Triple<'a> {
     pub fn mangling(self) -> Mangling {
         let is_windows =
             self.mentions(&["windows", "win32", "mingw", "cygwin", "msys", "uefi", "coff"]);
-        let apple = [
-            "darwin",
-            "macos",
-            "ios",
-            "tvos",
-            "watchos",
-            "xros",
-            "visionos",
-            "bridgeos",
-            "driverkit",
-        ];
         match () {
             () if self.0.is_empty() && cfg!(target_vendor = "apple") => Mangling::MachO,
             () if self.is_nvptx() || self.is_spir() => Mangling::None,
             () if self.0.ends_with(b"macho") => Mangling::MachO,
             () if self.0.ends_with(b"elf") => Mangling::Elf,
-            () if self.mentions(&apple) => Mangling::MachO,
+            () if self.is_apple() => Mangling::MachO,
             () if is_windows && self.is_32_bit_x86() => Mangling::CoffX86,
             () if is_windows => Mangling::Coff,
             () if self.mentions(&["aix"]) => Mangling::Xcoff,
