@@ -1,5 +1,7 @@
 //! The facts about a target triple that the C API keeps to itself.
 
+use bitsmith_bitcode::target::{self, Mangling};
+
 use crate::llvm::api::{self, Module};
 
 /// The architectures that need special treatment somewhere.
@@ -50,9 +52,6 @@ const ARCH_PREFIXES: &[(&[&str], Arch)] = &[
     (&["xcore"], Arch::XCore),
 ];
 
-const APPLE_SYSTEMS: &[&str] =
-    &["darwin", "macos", "ios", "tvos", "watchos", "xros", "visionos", "bridgeos", "driverkit"];
-
 pub struct Triple {
     normalized: String,
     pub arch: Arch,
@@ -70,6 +69,10 @@ impl Triple {
 
     pub fn as_str(&self) -> &str {
         &self.normalized
+    }
+
+    fn spelling(&self) -> target::Triple<'_> {
+        target::Triple(self.normalized.as_bytes())
     }
 
     fn component(&self, index: usize) -> &str {
@@ -91,7 +94,7 @@ impl Triple {
     }
 
     pub fn is_apple(&self) -> bool {
-        self.system_is(APPLE_SYSTEMS)
+        self.spelling().is_apple()
     }
 
     pub fn is_bare_metal(&self) -> bool {
@@ -105,16 +108,16 @@ impl Triple {
     }
 
     pub fn object_format(&self) -> ObjectFormat {
-        let named = |format| self.component(3).ends_with(format);
-        match self.arch {
-            Arch::Nvptx | Arch::Shader => ObjectFormat::None,
-            Arch::Wasm => ObjectFormat::Wasm,
-            _ if named("elf") => ObjectFormat::Elf,
-            _ if named("macho") || self.is_apple() => ObjectFormat::MachO,
-            _ if named("xcoff") || self.system_is(&["aix"]) => ObjectFormat::Xcoff,
-            _ if named("coff") || self.system_is(&["windows", "uefi"]) => ObjectFormat::Coff,
-            _ if named("goff") || self.system_is(&["zos"]) => ObjectFormat::Goff,
-            _ => ObjectFormat::Elf,
+        match (self.arch, self.spelling().mangling()) {
+            (Arch::Nvptx | Arch::Shader, _) => ObjectFormat::None,
+            (Arch::Wasm, _) => ObjectFormat::Wasm,
+            (_, Mangling::MachO) => ObjectFormat::MachO,
+            (_, Mangling::Coff | Mangling::CoffX86) => ObjectFormat::Coff,
+            (_, Mangling::Xcoff) => ObjectFormat::Xcoff,
+            (_, Mangling::Goff) => ObjectFormat::Goff,
+            _ if self.normalized.ends_with("xcoff") => ObjectFormat::Xcoff,
+            _ if self.normalized.ends_with("goff") => ObjectFormat::Goff,
+            (_, Mangling::Elf | Mangling::Mips | Mangling::None) => ObjectFormat::Elf,
         }
     }
 }
