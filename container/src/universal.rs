@@ -76,8 +76,8 @@ impl Universal {
         let mut header = self.original[..size_of::<FatHeader>()].to_vec();
         let mut end = (header.len() + entry_size * contents.len()) as u64;
         for (Slice { target, .. }, content) in self.slices.iter().zip(contents) {
-            let (offset, size) =
-                (end.next_multiple_of(1 << target.alignment_log2), content.rope.len());
+            let offset = end.next_multiple_of(1 << target.alignment_log2);
+            let size = content.rope.len();
             header.put_u32(target.cpu.0);
             header.put_u32(target.subtype.0);
             if self.is_64 {

@@ -71,14 +71,11 @@ impl<'a> Cache<'a> {
         for entry in fs::read_dir(&self.folder)?.flatten() {
             let (name, Ok(metadata)) = (entry.file_name(), entry.metadata()) else { continue };
             let (name, used) = (name.to_string_lossy(), metadata.modified()?);
-            if name.starts_with(UNFINISHED_PREFIX)
-                && used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
-            {
+            let is_old = used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER);
+            let key = name.strip_prefix(ENTRY_PREFIX);
+            if name.starts_with(UNFINISHED_PREFIX) && is_old {
                 _ = fs::remove_file(entry.path());
-            } else if name
-                .strip_prefix(ENTRY_PREFIX)
-                .is_some_and(|key| blake3::Hash::from_hex(key).is_ok())
-            {
+            } else if key.is_some_and(|key| blake3::Hash::from_hex(key).is_ok()) {
                 entries.push((used, metadata.len(), entry.path()));
             }
         }
@@ -134,9 +131,8 @@ impl Emitter for Cache<'_> {
             && !file.modules().iter().any(reads_files)
             && let Err(error) = self.store(&path, &key, &emitted)
         {
-            emitted
-                .warnings
-                .push(format!("cannot add to the cache in {}: {error}", self.folder.display()));
+            let folder = self.folder.display();
+            emitted.warnings.push(format!("cannot add to the cache in {folder}: {error}"));
         }
         Ok(emitted)
     }

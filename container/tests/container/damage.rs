@@ -165,7 +165,7 @@ fn a_second_symbol_table_is_an_error_even_after_an_empty_one() {
 }
 
 const TOO_MANY_NAMES: &str = "its names add up to more than";
-const LONG_NAME: [u8; 20_000] = [b'a'; 20_000];
+static LONG_NAME: [u8; 20_000] = [b'a'; 20_000];
 const SHARERS: usize = 100;
 
 #[test]

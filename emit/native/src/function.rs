@@ -1,6 +1,6 @@
 //! One function, from its body to its code and tables.
 
-use bitsmith_bitcode::ir::{BlockId, ConstantKind, FunctionView, GlobalId, Value};
+use bitsmith_bitcode::ir::{BlockId, Constant, ConstantKind, FunctionView, GlobalId, Value};
 use gimli::write::CallFrameInstruction;
 
 use crate::Result;
@@ -35,7 +35,7 @@ struct Workspace {
 
 /// Compiles the functions that the module defines, and keeps their order.
 pub fn compile_all(context: &Context<'_>) -> Result<Vec<CompiledFunction>> {
-    let taken_block = |constant: &bitsmith_bitcode::ir::Constant| match constant.kind {
+    let taken_block = |constant: &Constant| match constant.kind {
         ConstantKind::BlockAddress(address) if let Value::Global(function) = address.function => {
             Some((function, address.block))
         }
@@ -69,10 +69,10 @@ impl Workspace {
         allocation.compute(code, context.target.registers())?;
         context.target.generate(code, allocation, machine_code);
 
-        let own_blocks = taken_blocks
-            [taken_blocks.partition_point(|taken| taken.0 < function.id)..]
-            .iter()
-            .take_while(|taken| taken.0 == function.id);
+        let first_own = taken_blocks.partition_point(|&(owner, _)| owner < function.id);
+        let own_blocks =
+            taken_blocks[first_own..].iter().take_while(|&&(owner, _)| owner == function.id);
+        let lines = context.options.line_tables.then(|| FunctionLines::of(function, machine_code));
         let has_landing_pads = !machine_code.handled_calls.is_empty();
         Ok(CompiledFunction {
             id: function.id,
@@ -83,12 +83,7 @@ impl Workspace {
                 .collect(),
             exception_table: has_landing_pads
                 .then(|| Box::new(lowering.actions.exception_table(machine_code))),
-            lines: context
-                .options
-                .line_tables
-                .then(|| FunctionLines::of(function, machine_code))
-                .flatten()
-                .map(Box::new),
+            lines: lines.flatten().map(Box::new),
         })
     }
 }

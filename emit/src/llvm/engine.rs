@@ -42,6 +42,36 @@ impl LlvmEngine {
         Self { pool: Pool::new(Some(program.into())), ..self }
     }
 
+    /// Compiles bytes that need not have been parsed.
+    pub fn compile(&self, input: Input<'_>, options: &Options) -> Result<Emitted, Error> {
+        let job =
+            Job::Compile { bitcode: Cow::Borrowed(input.bitcode), options: Cow::Borrowed(options) };
+        let release = input.producer.and_then(|producer| Producer(producer.into()).llvm_major());
+        let oldest = release.unwrap_or(0).max(OLDEST_LLVM);
+        let libraries: Box<dyn Iterator<Item = &Library>> = match release {
+            Some(_) => Box::new(self.discovery.system_first()),
+            None => Box::new(self.discovery.newest_first()),
+        };
+
+        let mut rejected = Vec::new();
+        for library in libraries {
+            match self.offer(&job, library, oldest, &mut rejected) {
+                Ok(Some(emitted)) => {
+                    let mut likely = self.discovery.likely_for(release);
+                    let is_identified = likely.any(|likely| likely.path == library.path);
+                    return Ok(Emitted { is_identified, ..emitted });
+                }
+                Ok(None) => {}
+                // Without a release to go by, a second choice may simply be too old to read it.
+                Err(Error::InvalidInput(reason)) if release.is_none() && !rejected.is_empty() => {
+                    rejected.push(Rejection { path: library.path.clone(), reason });
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Err(Error::NoLlvm { producer: input.producer.map(str::to_owned), rejected })
+    }
+
     /// Turns textual IR into bitcode without verifying it, so that it can be repaired.
     ///
     /// The newest LLVM that can parse the text writes the bitcode. If none can, the error is the
@@ -102,38 +132,6 @@ impl Emitter for LlvmEngine {
             .likely_for(release)
             .map(|library| crate::cache::file_identity(&library.path));
         libraries.chain([crate::program_identity()]).flatten().collect()
-    }
-}
-
-impl LlvmEngine {
-    /// Compiles bytes that need not have been parsed.
-    pub fn compile(&self, input: Input<'_>, options: &Options) -> Result<Emitted, Error> {
-        let job =
-            Job::Compile { bitcode: Cow::Borrowed(input.bitcode), options: Cow::Borrowed(options) };
-        let release = input.producer.and_then(|producer| Producer(producer.into()).llvm_major());
-        let oldest = release.unwrap_or(0).max(OLDEST_LLVM);
-        let libraries: Box<dyn Iterator<Item = &Library>> = match release {
-            Some(_) => Box::new(self.discovery.system_first()),
-            None => Box::new(self.discovery.newest_first()),
-        };
-
-        let mut rejected = Vec::new();
-        for library in libraries {
-            match self.offer(&job, library, oldest, &mut rejected) {
-                Ok(Some(emitted)) => {
-                    let mut likely = self.discovery.likely_for(release);
-                    let is_identified = likely.any(|likely| likely.path == library.path);
-                    return Ok(Emitted { is_identified, ..emitted });
-                }
-                Ok(None) => {}
-                // Without a release to go by, a second choice may simply be too old to read it.
-                Err(Error::InvalidInput(reason)) if release.is_none() && !rejected.is_empty() => {
-                    rejected.push(Rejection { path: library.path.clone(), reason });
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Err(Error::NoLlvm { producer: input.producer.map(str::to_owned), rejected })
     }
 }
 

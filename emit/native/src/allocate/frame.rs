@@ -19,10 +19,8 @@ impl Allocation {
             }
         }
         // A dynamic alloca starts behind the arguments, so that place must be aligned too.
-        let size = [depth, code.outgoing.size]
-            .map(|part| part.next_multiple_of(STACK_ALIGN.into()))
-            .into_iter()
-            .sum::<u64>();
+        let aligned = |bytes: u64| bytes.next_multiple_of(STACK_ALIGN.into());
+        let size = aligned(depth) + aligned(code.outgoing.size);
         if size.max(code.outgoing.align) > limits::FRAME_BYTES {
             unsupported!("a stack frame of {size} bytes");
         }

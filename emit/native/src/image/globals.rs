@@ -145,18 +145,16 @@ impl Builder<'_> {
 
         let layout = self.context.layout(global.value_type)?;
         let is_large = layout.size > LARGE_VARIABLE_ALIGN && section.is_none();
-        let align = checked_align(
-            global,
-            if is_large { layout.align.max(LARGE_VARIABLE_ALIGN) } else { layout.align },
-        )?;
+        let usual_align =
+            if is_large { layout.align.max(LARGE_VARIABLE_ALIGN) } else { layout.align };
+        let align = checked_align(global, usual_align)?;
         if layout.size > limits::DATA_BYTES {
             unsupported!("a variable of {} bytes", layout.size);
         }
         let is_thread_local = global.thread_local != ThreadLocal::No;
         if global.linkage == Linkage::Common && !is_thread_local && section.is_none() {
-            self.image
-                .definitions
-                .insert(id, Definition::Common { size: layout.size.max(1), align });
+            let size = layout.size.max(1);
+            self.image.definitions.insert(id, Definition::Common { size, align });
             return Ok(());
         }
 

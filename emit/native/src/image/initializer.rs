@@ -271,8 +271,8 @@ impl<'a> Evaluator<'a> {
                 right,
                 ..
             } => {
-                let (left, right) =
-                    (self.evaluate(left, depth + 1)?, self.evaluate(right, depth + 1)?);
+                let left = self.evaluate(left, depth + 1)?;
+                let right = self.evaluate(right, depth + 1)?;
                 left.add(if op == BinaryOp::Add { right } else { right.negated() })
             }
             ConstantKind::GetElementPtr(ref gep) => {

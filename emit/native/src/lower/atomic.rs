@@ -147,8 +147,8 @@ impl Lowering<'_> {
         let new = self.as_integer(new);
         let found = self.exchange_if_equal(width, pointer, expected, new);
         let succeeded = self.compare_integers(Predicate::Equal, found, expected);
-        self.code
-            .perform(Op::Branch { condition: self.code.condition(succeeded.first), target: done });
+        let condition = self.code.condition(succeeded.first);
+        self.code.perform(Op::Branch { condition, target: done });
         self.code.assign(&variables, &self.parts(found));
         self.code.perform(Op::Jump(again));
         self.code.bind(done);

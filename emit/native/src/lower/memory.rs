@@ -20,8 +20,8 @@ pub fn access(volatile: bool) -> Access {
 fn chunks(bytes: u32) -> impl Iterator<Item = (Width, i32)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
-        let (width, start) =
-            ((offset < bytes).then(|| Width::within(bytes - offset))?, offset as i32);
+        let width = (offset < bytes).then(|| Width::within(bytes - offset))?;
+        let start = offset as i32;
         offset += width.bytes();
         Some((width, start))
     })
@@ -243,9 +243,9 @@ impl Lowering<'_> {
         };
         let load = |(width, offset)| self.code.load(class_for(width), width, from, offset);
         let values: smallvec::SmallVec<[Operand; 12]> = chunks(bytes).map(load).collect();
-        chunks(bytes)
-            .zip(values)
-            .for_each(|((width, offset), value)| self.code.store(width, to, offset, value));
+        for ((width, offset), value) in chunks(bytes).zip(values) {
+            self.code.store(width, to, offset, value);
+        }
     }
 
     pub(super) fn fill_memory(&mut self, to: Operand, byte: Operand, size: Operand) {

@@ -1,11 +1,13 @@
 //! DWARF for source lines, functions and inlined calls: what backtraces and breakpoints need.
 
+use std::{ops, slice};
+
 use bitsmith_bitcode::Name;
 use bitsmith_bitcode::ir::{Metadata, MetadataId, View};
 use foldhash::HashMap;
 use gimli::write::{
-    Address, AttributeValue, Dwarf, FileId, LineProgram, LineString, Range, RangeList, Sections,
-    Unit, UnitId,
+    Address, AttributeValue, DebuggingInformationEntry, Dwarf, FileId, LineProgram, LineString,
+    LineStringTable, Range, RangeList, Sections, StringTable, Unit, UnitEntryId, UnitId,
 };
 use gimli::{Encoding, Format, constants as dwarf};
 
@@ -40,80 +42,21 @@ impl DebugTables {
         code.push(Range::StartLength { begin: start.into(), length: size.into() });
         let Dwarf { units, strings, line_strings, .. } = &mut self.dwarf;
         let unit = units.get_mut(*unit);
-
-        let program = &mut unit.line_program;
-        let add_file = |file: &SourceFile| {
-            let [directory, name] = [&file.directory, &file.name]
-                .map(|text| LineString::new(terminated(text), ENCODING, line_strings));
-            let directory = if file.directory.is_empty() {
-                program.default_directory()
-            } else {
-                program.add_directory(directory)
-            };
-            program.add_file(name, directory, None)
-        };
-        let files: Vec<FileId> = lines.files.iter().map(add_file).collect();
-        program.begin_sequence(Some(start.into()));
-        for (number, &(offset, place)) in lines.rows.iter().enumerate() {
-            let row = program.row();
-            (row.address_offset, row.file) = (offset.into(), files[place.file]);
-            (row.line, row.column) = (place.line.into(), place.column.into());
-            (row.is_statement, row.prologue_end) = (place.line != 0, number == 1);
-            program.generate_row();
-        }
-        program.end_sequence(size.into());
+        let files = add_files(&mut unit.line_program, line_strings, &lines.files);
+        add_rows(&mut unit.line_program, start, size, lines, &files);
 
         let mut entries = Vec::with_capacity(lines.frames.len());
-        for Frame { name, linkage_name, caller, place, ranges } in &lines.frames {
-            let (parent, tag, [file, line]) = match *caller {
-                None => (
-                    unit.root(),
-                    dwarf::DW_TAG_subprogram,
-                    [dwarf::DW_AT_decl_file, dwarf::DW_AT_decl_line],
-                ),
-                Some(caller) => (
-                    entries[caller],
-                    dwarf::DW_TAG_inlined_subroutine,
-                    [dwarf::DW_AT_call_file, dwarf::DW_AT_call_line],
-                ),
+        for frame in &lines.frames {
+            let entry = match frame.caller {
+                None => unit.add(unit.root(), dwarf::DW_TAG_subprogram),
+                Some(caller) => unit.add(entries[caller], dwarf::DW_TAG_inlined_subroutine),
             };
-            let id = unit.add(parent, tag);
-            entries.push(id);
+            entries.push(entry);
             let whole = 0..size;
-            match if caller.is_none() { std::slice::from_ref(&whole) } else { ranges } {
-                [only] => {
-                    let low = Position { offset: start.offset + u64::from(only.start), ..start };
-                    unit.get_mut(id).set(dwarf::DW_AT_low_pc, AttributeValue::Address(low.into()));
-                    unit.get_mut(id)
-                        .set(dwarf::DW_AT_high_pc, AttributeValue::Udata(only.len() as u64));
-                }
-                several => {
-                    let pairs = several.iter().map(|range| Range::OffsetPair {
-                        begin: range.start.into(),
-                        end: range.end.into(),
-                    });
-                    let list = unit.ranges.add(RangeList(
-                        [Range::BaseAddress { address: start.into() }]
-                            .into_iter()
-                            .chain(pairs)
-                            .collect(),
-                    ));
-                    unit.get_mut(id).set(dwarf::DW_AT_ranges, AttributeValue::RangeListRef(list));
-                }
-            }
-            let entry = unit.get_mut(id);
-            for (attribute, name) in
-                [(dwarf::DW_AT_name, name), (dwarf::DW_AT_linkage_name, linkage_name)]
-            {
-                if !name.is_empty() {
-                    entry.set(attribute, AttributeValue::StringRef(strings.add(terminated(name))));
-                }
-            }
-            entry.set(file, AttributeValue::FileIndex(Some(files[place.file])));
-            entry.set(line, AttributeValue::Udata(place.line.into()));
-            if place.column != 0 {
-                entry.set(dwarf::DW_AT_call_column, AttributeValue::Udata(place.column.into()));
-            }
+            let ranges =
+                if frame.caller.is_none() { slice::from_ref(&whole) } else { &frame.ranges };
+            set_ranges(unit, entry, start, ranges);
+            describe(unit.get_mut(entry), frame, files[frame.place.file], strings);
         }
     }
 
@@ -125,22 +68,17 @@ impl DebugTables {
             _ => (None, None, None),
         };
         let (file, producer) = (SourceFile::of(view, file), text(view, producer));
-        let [directory, name] = [&file.directory, &file.name]
-            .map(|text| LineString::new(terminated(text), ENCODING, &mut self.dwarf.line_strings));
-        let mut unit = Unit::new(
-            ENCODING,
-            LineProgram::new(ENCODING, Default::default(), directory, None, name, None),
-        );
+        let [directory, name] = line_strings(&file, &mut self.dwarf.line_strings);
+        let program = LineProgram::new(ENCODING, Default::default(), directory, None, name, None);
+        let mut unit = Unit::new(ENCODING, program);
         let root = unit.get_mut(unit.root());
         for (attribute, text) in [
             (dwarf::DW_AT_producer, &producer),
             (dwarf::DW_AT_name, &file.name),
             (dwarf::DW_AT_comp_dir, &file.directory),
         ] {
-            root.set(
-                attribute,
-                AttributeValue::StringRef(self.dwarf.strings.add(terminated(text))),
-            );
+            let text = self.dwarf.strings.add(terminated(text));
+            root.set(attribute, AttributeValue::StringRef(text));
         }
         if let Some(language) = language {
             root.set(dwarf::DW_AT_language, AttributeValue::Language(gimli::DwLang(language)));
@@ -161,5 +99,84 @@ impl DebugTables {
             section.move_into(image, Contents::Debug(id), 1);
             Ok(())
         })
+    }
+}
+
+fn add_files(
+    program: &mut LineProgram,
+    strings: &mut LineStringTable,
+    files: &[SourceFile],
+) -> Vec<FileId> {
+    let add = |file: &SourceFile| {
+        let [directory, name] = line_strings(file, strings);
+        let directory = match file.directory.is_empty() {
+            true => program.default_directory(),
+            false => program.add_directory(directory),
+        };
+        program.add_file(name, directory, None)
+    };
+    files.iter().map(add).collect()
+}
+
+/// The directory and the name of a file.
+fn line_strings(file: &SourceFile, strings: &mut LineStringTable) -> [LineString; 2] {
+    [&file.directory, &file.name].map(|text| LineString::new(terminated(text), ENCODING, strings))
+}
+
+fn add_rows(
+    program: &mut LineProgram,
+    start: Position,
+    size: u32,
+    lines: &FunctionLines,
+    files: &[FileId],
+) {
+    program.begin_sequence(Some(start.into()));
+    for (number, &(offset, place)) in lines.rows.iter().enumerate() {
+        let row = program.row();
+        (row.address_offset, row.file) = (offset.into(), files[place.file]);
+        (row.line, row.column) = (place.line.into(), place.column.into());
+        (row.is_statement, row.prologue_end) = (place.line != 0, number == 1);
+        program.generate_row();
+    }
+    program.end_sequence(size.into());
+}
+
+/// Says which code of the function at `start` an entry covers.
+fn set_ranges(unit: &mut Unit, entry: UnitEntryId, start: Position, ranges: &[ops::Range<u32>]) {
+    if let [only] = ranges {
+        let low = Position { offset: start.offset + u64::from(only.start), ..start };
+        let entry = unit.get_mut(entry);
+        entry.set(dwarf::DW_AT_low_pc, AttributeValue::Address(low.into()));
+        entry.set(dwarf::DW_AT_high_pc, AttributeValue::Udata(only.len() as u64));
+        return;
+    }
+    let mut list = vec![Range::BaseAddress { address: start.into() }];
+    for range in ranges {
+        list.push(Range::OffsetPair { begin: range.start.into(), end: range.end.into() });
+    }
+    let list = unit.ranges.add(RangeList(list));
+    unit.get_mut(entry).set(dwarf::DW_AT_ranges, AttributeValue::RangeListRef(list));
+}
+
+/// Gives an entry the names of a frame, and where it is declared or called.
+fn describe(
+    entry: &mut DebuggingInformationEntry,
+    frame: &Frame,
+    file: FileId,
+    strings: &mut StringTable,
+) {
+    let names =
+        [(dwarf::DW_AT_name, &frame.name), (dwarf::DW_AT_linkage_name, &frame.linkage_name)];
+    for (attribute, name) in names.into_iter().filter(|(_, name)| !name.is_empty()) {
+        entry.set(attribute, AttributeValue::StringRef(strings.add(terminated(name))));
+    }
+    let (file_attribute, line_attribute) = match frame.caller {
+        None => (dwarf::DW_AT_decl_file, dwarf::DW_AT_decl_line),
+        Some(_) => (dwarf::DW_AT_call_file, dwarf::DW_AT_call_line),
+    };
+    entry.set(file_attribute, AttributeValue::FileIndex(Some(file)));
+    entry.set(line_attribute, AttributeValue::Udata(frame.place.line.into()));
+    if frame.place.column != 0 {
+        entry.set(dwarf::DW_AT_call_column, AttributeValue::Udata(frame.place.column.into()));
     }
 }

@@ -75,9 +75,9 @@ impl Actions {
         let (mut sites, mut covered) = (Vec::with_capacity(16 * code.handled_calls.len()), 0);
         let mut add_site = |start: u32, end: u32, landing: u32, action: u32| {
             if start < end {
-                [start, end - start, landing, action]
-                    .into_iter()
-                    .for_each(|field| push_unsigned(&mut sites, field));
+                for field in [start, end - start, landing, action] {
+                    push_unsigned(&mut sites, field);
+                }
             }
         };
         for call in &code.handled_calls {

@@ -169,10 +169,8 @@ impl<'a> Gatherer<'a> {
         else {
             return 0;
         };
-        let (caller, place) = (
-            self.frame(site.scope, site.inlined_at, depth + 1),
-            self.place(site.scope, site.line, site.column),
-        );
+        let caller = self.frame(site.scope, site.inlined_at, depth + 1);
+        let place = self.place(site.scope, site.line, site.column);
         let frame = self.add_frame(callee, Some(caller), place);
         self.frame_indices.insert(call, frame);
         frame

@@ -58,10 +58,9 @@ impl UnwindTables {
         let mut entry = FrameDescriptionEntry::new(start.into(), size);
         entry.lsda =
             exception_table.map(|table| image.append(Contents::ExceptionTables, *table, 4).into());
-        steps
-            .into_iter()
-            .filter(|(offset, _)| *offset < size)
-            .for_each(|(offset, step)| entry.add_instruction(offset, step));
+        for (offset, step) in steps.into_iter().filter(|(offset, _)| *offset < size) {
+            entry.add_instruction(offset, step);
+        }
         self.table.add_fde(common, entry);
     }
 

@@ -11,12 +11,7 @@ pub fn reduce(
     match wanted {
         DebugInfo::Full => {}
         DebugInfo::Lines => {
-            let tuning = Tuning {
-                unroll_loops: false,
-                vectorize_loops: false,
-                vectorize_straight_lines: false,
-            };
-            machine.run_passes(module, "strip-nonlinetable-debuginfo", tuning)?;
+            machine.run_passes(module, "strip-nonlinetable-debuginfo", Tuning::default())?;
         }
         DebugInfo::None => module.strip_debug_info(),
     }

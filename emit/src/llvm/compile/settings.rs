@@ -44,12 +44,10 @@ pub fn choose(
 /// A front end that compiles for an executable marks its symbols `dso_local`, and the C API cannot
 /// take that back.
 pub fn warning(module: &Module<'_>, options: &Options) -> Option<String> {
-    (options.relocation_model == Some(RelocationModel::Pic) && has_level(module, "PIE Level")).then(
-        || {
-            "the module was compiled for an executable, so it may not link into a shared library"
-                .into()
-        },
-    )
+    let warning =
+        "the module was compiled for an executable, so it may not link into a shared library";
+    let wants_library = options.relocation_model == Some(RelocationModel::Pic);
+    (wants_library && has_level(module, "PIE Level")).then(|| warning.to_owned())
 }
 
 /// Gives the module the machine's data layout before the optimiser can rely on another.

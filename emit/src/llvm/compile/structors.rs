@@ -58,12 +58,16 @@ fn back_end_pass(module: &Module<'_>, triple: &Triple) -> Option<&'static str> {
     let has = |list| module.variable(list).is_some();
     match triple.object_format() {
         // It registers the destructors from new constructors.
-        ObjectFormat::MachO | ObjectFormat::Wasm => (has(DESTRUCTORS)
-            && api::release() >= FIRST_WITH_DESTRUCTOR_PASS)
-            .then_some("lower-global-dtors"),
+        ObjectFormat::MachO | ObjectFormat::Wasm
+            if has(DESTRUCTORS) && api::release() >= FIRST_WITH_DESTRUCTOR_PASS =>
+        {
+            Some("lower-global-dtors")
+        }
         // It adds the kernels that walk the arrays.
-        _ => (triple.arch == Arch::Amdgpu && (has(CONSTRUCTORS) || has(DESTRUCTORS)))
-            .then_some("amdgpu-lower-ctor-dtor"),
+        _ if triple.arch == Arch::Amdgpu && (has(CONSTRUCTORS) || has(DESTRUCTORS)) => {
+            Some("amdgpu-lower-ctor-dtor")
+        }
+        _ => None,
     }
 }
 

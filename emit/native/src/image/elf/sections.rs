@@ -45,8 +45,8 @@ impl SectionNames {
         }
         let group = add_string(&mut table, &[b".group"])?;
 
-        let (mut known, mut of_sections) =
-            (HashMap::default(), Vec::with_capacity(image.sections.len()));
+        let mut known = HashMap::default();
+        let mut of_sections = Vec::with_capacity(image.sections.len());
         for section in &image.sections {
             let (contents, name) = (section.key.contents, section.key.name);
             let offset = match known.get(&(contents, name)) {

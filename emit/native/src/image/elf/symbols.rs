@@ -71,20 +71,7 @@ impl Symbols {
             by_name: HashMap::with_capacity(globals.len()),
         };
 
-        collector.add(&blank_symbol(elf::STB_LOCAL, elf::STT_NOTYPE));
-        for &index in &numbering.sections {
-            collector.add(&Sym {
-                section: Some(index),
-                ..blank_symbol(elf::STB_LOCAL, elf::STT_SECTION)
-            });
-        }
-        if let Some(source) = &context.view.header().source_filename {
-            let base = source.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-            collector.add_named(
-                base,
-                Sym { st_shndx: elf::SHN_ABS, ..blank_symbol(elf::STB_LOCAL, elf::STT_FILE) },
-            )?;
-        }
+        collector.add_preamble(context)?;
 
         // Local symbols must come first, and a definition must precede the declarations that it
         // serves.
@@ -106,13 +93,9 @@ impl Symbols {
         let mangler = Mangler::new(context.module);
         let add_globals = |collector: &mut Collector<'_>, ids: &[GlobalId]| {
             ids.iter().try_for_each(|&id| {
-                let added = collector.add_global(
-                    id,
-                    &globals[id],
-                    mangler.symbol(id)?,
-                    image.definitions.get(id),
-                );
-                added.map_err(|error| error.within(&globals[id]))
+                let (global, definition) = (&globals[id], image.definitions.get(id));
+                let added = collector.add_global(id, global, mangler.symbol(id)?, definition);
+                added.map_err(|error| error.within(global))
             })
         };
         add_globals(&mut collector, &locals)?;
@@ -123,18 +106,12 @@ impl Symbols {
             collector.add_personality(&mangler.symbol(routine)?, pointer)?;
         }
         add_globals(&mut collector, &declared)?;
-        for name in &context.required_symbols {
-            collector.declare(name.clone(), blank_symbol(elf::STB_GLOBAL, elf::STT_NOTYPE))?;
-        }
-        for index in 0..collector.symbols.of_runtime.len() {
-            let name = collector.symbols.of_runtime[index].0.into();
-            collector.symbols.of_runtime[index].1 =
-                collector.declare(name, blank_symbol(elf::STB_GLOBAL, elf::STT_NOTYPE))?;
-        }
+        collector.add_imports(context)?;
+
         let mut symbols = collector.symbols;
-        leaders.into_iter().for_each(|(group, leader)| {
-            symbols.signatures[group] = symbols.of_globals[leader.index()].0
-        });
+        for (group, leader) in leaders {
+            (symbols.signatures[group], _) = symbols.of_globals[leader.index()];
+        }
         Ok(symbols)
     }
 
@@ -177,7 +154,8 @@ impl Symbols {
         match referent {
             Referent::Global(global) => self.of_globals[global.index()],
             Referent::Runtime(name) => {
-                (self.of_runtime.iter().find(|known| known.0 == name).map_or(0, |known| known.1), 0)
+                let known = self.of_runtime.iter().find(|(known, _)| *known == name);
+                (known.map_or(0, |&(_, symbol)| symbol), 0)
             }
             Referent::Section(section) => (1 + section.0, 0),
         }
@@ -208,6 +186,33 @@ impl Collector<'_> {
     fn add_named(&mut self, name: &[u8], symbol: Sym) -> Result<u32> {
         let st_name = add_string(&mut self.symbols.names, &[name])?;
         Ok(self.add(&Sym { st_name, ..symbol }))
+    }
+
+    /// Adds the null symbol, one for each section, and the name of the source file.
+    fn add_preamble(&mut self, context: &Context<'_>) -> Result<()> {
+        let local = |kind| blank_symbol(elf::STB_LOCAL, kind);
+        self.add(&local(elf::STT_NOTYPE));
+        for &index in &self.numbering.sections {
+            self.add(&Sym { section: Some(index), ..local(elf::STT_SECTION) });
+        }
+        if let Some(source) = &context.view.header().source_filename {
+            let base = source.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+            self.add_named(base, Sym { st_shndx: elf::SHN_ABS, ..local(elf::STT_FILE) })?;
+        }
+        Ok(())
+    }
+
+    /// Adds the undefined symbols that no global stands for.
+    fn add_imports(&mut self, context: &Context<'_>) -> Result<()> {
+        let import = || blank_symbol(elf::STB_GLOBAL, elf::STT_NOTYPE);
+        for name in &context.required_symbols {
+            self.declare(name.clone(), import())?;
+        }
+        for index in 0..self.symbols.of_runtime.len() {
+            let (name, _) = self.symbols.of_runtime[index];
+            self.symbols.of_runtime[index] = (name, self.declare(name.into(), import())?);
+        }
+        Ok(())
     }
 
     /// The symbol of this name, which is added if it is new.

@@ -66,8 +66,8 @@ impl Lowering<'_> {
         bits: u32,
         signed: bool,
     ) -> Result<Val> {
-        let (value, format) =
-            (self.change_format(value, format, promoted(format)), promoted(format));
+        let value = self.change_format(value, format, promoted(format));
+        let format = promoted(format);
         let result = match bits {
             ..=64 if format != Format::Quad && (signed || bits < 64) => {
                 self.truncate_to_word(value, format)
@@ -77,14 +77,13 @@ impl Lowering<'_> {
                 let half_range = self.power_of_two(format, 63);
                 let is_small =
                     self.compare_floats(Predicate::OrderedLess, format, value, half_range);
-                let (zero, top_bit, no_bit) =
-                    (self.zero(value.shape)?, self.single_bit(64, 63), self.integer(64, 0));
+                let zero = self.zero(value.shape)?;
+                let top_bit = self.single_bit(64, 63);
+                let no_bit = self.integer(64, 0);
                 let excess = self.choose_by(is_small, zero, half_range);
                 let reduced = self.float_arithmetic(FloatOp::Subtract, format, &[value, excess]);
-                let (low, high) = (
-                    self.truncate_to_word(reduced, format),
-                    self.choose_by(is_small, no_bit, top_bit),
-                );
+                let low = self.truncate_to_word(reduced, format);
+                let high = self.choose_by(is_small, no_bit, top_bit);
                 self.arithmetic(BinaryOp::Xor, low, high)
             }
             ..=128 => {
@@ -123,8 +122,8 @@ impl Lowering<'_> {
             return Ok(self.choose_by(is_negative, negative, positive));
         }
         let bits = value.bits();
-        let (width, zeros) =
-            (self.integer(bits, bits.into()), self.count_zeros(BitOp::LeadingZeros, value));
+        let width = self.integer(bits, bits.into());
+        let zeros = self.count_zeros(BitOp::LeadingZeros, value);
         let length = self.arithmetic(BinaryOp::Subtract, width, zeros);
         let excess = self.excess_over(length, 128);
         let leading = self.arithmetic(BinaryOp::LogicalShiftRight, value, excess);
@@ -192,10 +191,8 @@ impl Lowering<'_> {
                 self.choose_by(is_large, doubled, converted)
             }
             ..=128 => {
-                let (names, value) = (
-                    if signed { FROM_SIGNED } else { FROM_UNSIGNED },
-                    self.resize(value, 128, signed),
-                );
+                let names = if signed { FROM_SIGNED } else { FROM_UNSIGNED };
+                let value = self.resize(value, 128, signed);
                 self.call_math(names, format, &[value])
             }
             _ => self.wide_to_float(value, format, signed)?,

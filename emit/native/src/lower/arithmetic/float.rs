@@ -80,9 +80,9 @@ impl Lowering<'_> {
                 Val::new(format, self.code.vector(VectorOp::Scalar(op, precision), left, right))
             }
             (Format::Extended, _) => {
-                operands.iter().for_each(|&operand| {
-                    self.push_extended(ExtendedSource::Extended, &self.parts(operand))
-                });
+                for &operand in operands {
+                    self.push_extended(ExtendedSource::Extended, &self.parts(operand));
+                }
                 self.code.perform(self.extended_op(ExtendedOp::Compute(op)));
                 let parts = self.pop_extended(ExtendedSource::Extended);
                 self.assemble(format, &parts)
@@ -142,13 +142,11 @@ impl Lowering<'_> {
                 Val::bool(self.code.set(Condition { test, left: left.first, right: right.first }))
             }
             (Format::Extended, _) => {
-                [left, right].into_iter().for_each(|side| {
-                    self.push_extended(ExtendedSource::Extended, &self.parts(side))
-                });
-                Val::bool(
-                    self.code
-                        .compute(Class::Word, self.extended_op(ExtendedOp::Compare(predicate))),
-                )
+                for side in [left, right] {
+                    self.push_extended(ExtendedSource::Extended, &self.parts(side));
+                }
+                let comparison = self.extended_op(ExtendedOp::Compare(predicate));
+                Val::bool(self.code.compute(Class::Word, comparison))
             }
             (Format::Quad, _) => self.compare_quads(predicate, left, right),
             _ => {

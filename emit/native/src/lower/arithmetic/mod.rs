@@ -84,8 +84,8 @@ impl Lowering<'_> {
 
     /// One of two scalars or vectors of the same shape.
     pub(super) fn choose(&mut self, condition: Condition, if_true: Val, if_false: Val) -> Val {
-        let (class, pairs) =
-            (if_true.shape.class(), self.parts(if_true).into_iter().zip(self.parts(if_false)));
+        let class = if_true.shape.class();
+        let pairs = self.parts(if_true).into_iter().zip(self.parts(if_false));
         let parts: Parts =
             pairs.map(|(one, other)| self.code.select(class, condition, one, other)).collect();
         self.assemble(if_true.shape, &parts)

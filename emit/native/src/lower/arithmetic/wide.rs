@@ -79,10 +79,8 @@ impl Lowering<'_> {
         let word_at = |words: &Parts, index: usize| *words.get(index).unwrap_or(&fill);
         for stage in 0..words.len().next_power_of_two().ilog2() {
             let bit = self.code.word_with(IntegerOp::And, count, 64 << stage);
-            let (known, is_set) = (
-                self.code.as_constant(bit),
-                Condition::words(Predicate::NotEqual, bit, Operand::ZERO),
-            );
+            let known = self.code.as_constant(bit);
+            let is_set = Condition::words(Predicate::NotEqual, bit, Operand::ZERO);
             for index in 0..words.len() {
                 let further = word_at(&words, index + (1 << stage));
                 words[index] = match known {
@@ -168,10 +166,8 @@ impl Lowering<'_> {
         let fits = self.compare_integers(Predicate::UnsignedGreaterOrEqual, doubled, divisor);
         let reduced = self.arithmetic(BinaryOp::Subtract, doubled, divisor);
         let next_remainder = self.choose_by(fits, reduced, doubled);
-        let (shifted, digit) = (
-            self.arithmetic_with(BinaryOp::ShiftLeft, quotient, 1),
-            self.resize(fits, bits, false),
-        );
+        let shifted = self.arithmetic_with(BinaryOp::ShiftLeft, quotient, 1);
+        let digit = self.resize(fits, bits, false);
         let next_quotient = self.arithmetic(BinaryOp::Or, shifted, digit);
         let next_turns = self.code.word_with(IntegerOp::Subtract, turns, 1);
         let next = state(self, next_remainder, next_quotient, next_turns);

@@ -111,11 +111,10 @@ impl Lowering<'_> {
         self.check_stack();
         let pieces = std::mem::take(&mut self.own_call.results.pieces);
         let first = self.send(&pieces, &cargo, Operand::Incoming);
-        if let (Some(from), Some(register), true) = (
-            self.own_call.result_address,
-            self.context.target.result_address_register(),
-            pieces.is_empty(),
-        ) {
+        if pieces.is_empty()
+            && let Some(from) = self.own_call.result_address
+            && let Some(register) = self.context.target.result_address_register()
+        {
             self.code.moves.push(Move { to: Operand::Fixed(register), from });
         }
         self.own_call.results.pieces = pieces;

@@ -53,17 +53,14 @@ impl Lowering<'_> {
         handled: Option<CallEnding>,
     ) -> Result<()> {
         let mut declared = None;
-        let (mut callee, mut address) =
-            (Callee::Register(self.context.target.callee_register()), None);
+        let mut callee = Callee::Register(self.context.target.callee_register());
+        let mut address = None;
         match call.callee {
             Value::Global(global) => match self.context.role(global) {
                 Role::Reserved(intrinsic) => return self.intrinsic(id, global, intrinsic, call),
                 Role::Near | Role::Far => {
-                    declared = self
-                        .function
-                        .globals()
-                        .get(global)
-                        .filter(|global| global.value_type == call.signature);
+                    let known = self.function.globals().get(global);
+                    declared = known.filter(|known| known.value_type == call.signature);
                     callee = Callee::Global(global);
                 }
                 _ => address = Some(self.pointer(call.callee)?),
@@ -76,23 +73,7 @@ impl Lowering<'_> {
             }
             other => address = Some(self.pointer(other)?),
         }
-        if let Some(bundle) = call.bundles.first() {
-            let tag =
-                self.function.header().bundle_tags.get(bundle.tag).cloned().unwrap_or_default();
-            unsupported!("the operand bundle \"{tag}\"");
-        }
-        check_convention(call.convention)?;
-        // Such a function need not exist anywhere, since it counts on being inlined.
-        if let Some(callee) =
-            declared.filter(|callee| callee.linkage == Linkage::AvailableExternally)
-            && self.function.attributes.has(
-                callee.attributes,
-                Slot::Function,
-                AttributeKind::ALWAYS_INLINE,
-            )
-        {
-            unsupported!("a call that must be inlined, of `{}`", callee.name());
-        }
+        self.check_call(call, declared)?;
         let Some(signature) = self.function.types.signature(call.signature) else {
             invalid!("a call has no function type")
         };
@@ -128,11 +109,8 @@ impl Lowering<'_> {
         }
         let ending =
             if is_tail { CallEnding::Tail } else { handled.unwrap_or(CallEnding::Ordinary) };
-        self.code.call(Call {
-            callee,
-            arguments: Span::since(first_move, &self.code.moves),
-            ending,
-        });
+        let arguments = Span::since(first_move, &self.code.moves);
+        self.code.call(Call { callee, arguments, ending });
 
         let Some(shape) = results.shape else { return Ok(()) };
         let result = if is_tail {
@@ -144,6 +122,25 @@ impl Lowering<'_> {
             self.unpack(shape, &mut &parts[..])?
         };
         self.buffers.results.insert(id, result);
+        Ok(())
+    }
+
+    /// `declared` is the callee, if it is known and has the call's type.
+    #[inline]
+    fn check_call(&self, call: &ir::Call, declared: Option<&ir::Global>) -> Result<()> {
+        let view = &self.function;
+        if let Some(bundle) = call.bundles.first() {
+            let tag = view.header().bundle_tags.get(bundle.tag).cloned().unwrap_or_default();
+            unsupported!("the operand bundle \"{tag}\"");
+        }
+        check_convention(call.convention)?;
+        // Such a function need not exist anywhere, since it counts on being inlined.
+        if let Some(callee) = declared
+            && callee.linkage == Linkage::AvailableExternally
+            && view.attributes.has(callee.attributes, Slot::Function, AttributeKind::ALWAYS_INLINE)
+        {
+            unsupported!("a call that must be inlined, of `{}`", callee.name());
+        }
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use bitsmith_bitcode::ir::{
 };
 
 use crate::Result;
-use crate::error::{ensure, invalid};
+use crate::error::{ensure, invalid, unsupported};
 use crate::lir::{CallEnding, Class, Label, Op, Operand, SlotId, Width, Zone};
 use crate::lower::Lowering;
 use crate::lower::values::{Shape, Val};
@@ -68,7 +68,7 @@ impl Lowering<'_> {
         let (cleanup, clauses) = match first {
             Some(ir::Op::LandingPad { cleanup, clauses, .. }) => (*cleanup, clauses),
             Some(funclet @ (ir::Op::CatchSwitch { .. } | ir::Op::CleanupPad { .. })) => {
-                crate::error::unsupported!("the instruction {}", funclet.mnemonic());
+                unsupported!("the instruction {}", funclet.mnemonic());
             }
             _ => invalid!("an invoke unwinds to no landing pad"),
         };

@@ -203,8 +203,8 @@ impl Lowering<'_> {
         self.assign_phis(id, &targets)?;
         let first = self.code.targets.len();
         self.code.targets.extend(targets.into_iter().map(block_label));
-        self.code
-            .perform(Op::JumpIndirect { address, targets: Span::since(first, &self.code.targets) });
+        let targets = Span::since(first, &self.code.targets);
+        self.code.perform(Op::JumpIndirect { address, targets });
         Ok(())
     }
 }

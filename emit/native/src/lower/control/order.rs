@@ -48,7 +48,8 @@ impl ControlFlow {
                 self.state(block).known_successor = known;
                 terminator.for_each_successor(|successor| {
                     if !body.has_block(successor) || successor == entry {
-                        return are_sound = false;
+                        are_sound = false;
+                        return;
                     }
                     if known.is_some_and(|known| known != successor) {
                         return;

@@ -75,9 +75,9 @@ impl Lowering<'_> {
 
     fn dispatch(&mut self, value: Operand, cases: &[(u64, Label)], otherwise: Label) {
         if cases.len() <= SHORT_RUN {
-            cases.iter().for_each(|&(number, target)| {
-                self.branch_on(Predicate::Equal, value, number, target)
-            });
+            for &(number, target) in cases {
+                self.branch_on(Predicate::Equal, value, number, target);
+            }
             return self.code.perform(Op::Jump(otherwise));
         }
         let (lowest, highest) = (cases[0].0, cases[cases.len() - 1].0);
@@ -86,12 +86,11 @@ impl Lowering<'_> {
             self.branch_on(Predicate::UnsignedGreater, index, highest - lowest, otherwise);
             let first = self.code.targets.len();
             self.code.targets.resize(first + (highest - lowest) as usize + 1, otherwise);
-            cases.iter().for_each(|&(number, target)| {
-                self.code.targets[first + (number - lowest) as usize] = target
-            });
-            return self
-                .code
-                .perform(Op::JumpTable { index, targets: Span::since(first, &self.code.targets) });
+            for &(number, target) in cases {
+                self.code.targets[first + (number - lowest) as usize] = target;
+            }
+            let targets = Span::since(first, &self.code.targets);
+            return self.code.perform(Op::JumpTable { index, targets });
         }
         let ((lower, upper), upper_half) = (cases.split_at(cases.len() / 2), self.code.new_label());
         self.branch_on(Predicate::UnsignedGreaterOrEqual, value, upper[0].0, upper_half);

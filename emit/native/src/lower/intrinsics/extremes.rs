@@ -47,8 +47,8 @@ impl Lowering<'_> {
 
         // Of two equal numbers, which may be zeros, the negative one is the smaller.
         let signs = if predicate == Predicate::OrderedLess { BinaryOp::Or } else { BinaryOp::And };
-        let (are_equal, right_bits) =
-            (self.compare(Predicate::OrderedEqual, left, right)?, self.as_integer(right));
+        let are_equal = self.compare(Predicate::OrderedEqual, left, right)?;
+        let right_bits = self.as_integer(right);
         let merged = self.mask_float(signs, left, right_bits);
         let winner = self.choose_by(are_equal, merged, winner);
         // So far, a NaN on either side gives the right operand.

@@ -50,10 +50,10 @@ impl Lowering<'_> {
         Ok(match (which, arguments, result) {
             (Absolute, [_], _) => self.clear_sign(value),
             (CopySign, &[_, sign], _) if are_alike => {
-                let (sign, mask) =
-                    (self.as_integer(sign), self.single_bit(format.bits(), format.bits() - 1));
-                let (magnitude, sign) =
-                    (self.clear_sign(value), self.arithmetic(BinaryOp::And, sign, mask));
+                let sign = self.as_integer(sign);
+                let mask = self.single_bit(format.bits(), format.bits() - 1);
+                let magnitude = self.clear_sign(value);
+                let sign = self.arithmetic(BinaryOp::And, sign, mask);
                 self.mask_float(BinaryOp::Or, magnitude, sign)
             }
             (SquareRoot, [_], _) => self.float_arithmetic(FloatOp::SquareRoot, format, arguments),
@@ -138,8 +138,8 @@ impl Lowering<'_> {
     /// Without its sign, each class is a range of bit patterns. The last range reached decides.
     fn is_of_class(&mut self, value: Val, format: Format, mask: i64) -> Val {
         let (bits, magnitude) = (self.as_integer(value), self.clear_sign(value));
-        let (is_negative, magnitude) =
-            (self.compare_with(Predicate::SignedLess, bits, 0), self.as_integer(magnitude));
+        let is_negative = self.compare_with(Predicate::SignedLess, bits, 0);
+        let magnitude = self.as_integer(magnitude);
         let infinity = self.with_exponent(format, (1 << format.exponent_bits()) - 1);
         let fraction_bits = format.exponent_position() - u32::from(format == Format::Extended);
         let quiet_bit = self.single_bit(format.bits(), fraction_bits - 1);
@@ -163,8 +163,8 @@ impl Lowering<'_> {
     }
 
     fn saturate(&mut self, value: Val, format: Format, bits: u32, signed: bool) -> Result<Val> {
-        let (value, format) =
-            (self.change_format(value, format, promoted(format)), promoted(format));
+        let value = self.change_format(value, format, promoted(format));
+        let format = promoted(format);
         let converted = self.float_to_integer(value, format, bits, signed)?;
         let upper_bound = self.power_of_two(format, bits - u32::from(signed));
         let (lower_bound, lowest) = match signed {

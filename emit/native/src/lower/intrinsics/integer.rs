@@ -153,8 +153,8 @@ impl Lowering<'_> {
         // From the word that counting would reach last to the one that it starts with.
         let mut total = self.bit_operation(op, words[0]);
         for &word in &words[1..] {
-            let (own, beyond) =
-                (self.bit_operation(op, word), self.code.word_with(IntegerOp::Add, total, 64));
+            let own = self.bit_operation(op, word);
+            let beyond = self.code.word_with(IntegerOp::Add, total, 64);
             total = self.code.select(
                 Class::Word,
                 Condition::words(Predicate::Equal, word, Operand::ZERO),
@@ -180,8 +180,8 @@ impl Lowering<'_> {
 
     /// The lower and the upper half of each field, both in the place of the lower.
     fn halves(&mut self, word: Operand, shift: i64, mask: i64) -> (Operand, Operand) {
-        let (mask, lowered) =
-            (self.code.constant(mask), self.code.word_with(IntegerOp::SHIFT_RIGHT, word, shift));
+        let mask = self.code.constant(mask);
+        let lowered = self.code.word_with(IntegerOp::SHIFT_RIGHT, word, shift);
         (self.code.word(IntegerOp::And, word, mask), self.code.word(IntegerOp::And, lowered, mask))
     }
 
@@ -227,8 +227,8 @@ impl Lowering<'_> {
         };
         // In two steps, since a shift by the whole width means nothing.
         let entering = self.arithmetic_with(away, entering, 1);
-        let (kept, entering) =
-            (self.arithmetic(towards, kept, count), self.arithmetic(away, entering, opposite));
+        let kept = self.arithmetic(towards, kept, count);
+        let entering = self.arithmetic(away, entering, opposite);
         self.arithmetic(Or, kept, entering)
     }
 
@@ -272,12 +272,12 @@ impl Lowering<'_> {
     }
 
     fn saturating(&mut self, op: BinaryOp, signed: bool, left: Val, right: Val) -> Val {
-        let (bits, (result, overflowed)) =
-            (left.bits(), self.with_overflow(op, signed, left, right));
+        let bits = left.bits();
+        let (result, overflowed) = self.with_overflow(op, signed, left, right);
         let limit = if signed {
             let lowest = self.single_bit(bits, bits - 1);
-            let (highest, is_negative) =
-                (self.complement(lowest), self.compare_with(Predicate::SignedLess, left, 0));
+            let highest = self.complement(lowest);
+            let is_negative = self.compare_with(Predicate::SignedLess, left, 0);
             self.choose_by(is_negative, lowest, highest)
         } else {
             self.integer(bits, if op == Subtract { 0 } else { -1 })

@@ -57,10 +57,8 @@ impl Lowering<'_> {
         if !lane.bits().is_multiple_of(8) {
             unsupported!("a masked access to lanes of {} bits", lane.bits());
         }
-        let (pointers, mask) = (
-            self.value(pointers)?,
-            self.value_of(Shape::Vector { lane: Scalar::Integer(1), length }, mask)?,
-        );
+        let pointers = self.value(pointers)?;
+        let mask = self.value_of(Shape::Vector { lane: Scalar::Integer(1), length }, mask)?;
         let size = i64::from(lane.bits() / 8);
         let flags = self.lanes(mask);
         let addresses = if pointers.shape == Shape::WORD {
@@ -81,8 +79,8 @@ impl Lowering<'_> {
             );
             self.lanes(pointers)
         };
-        let (nowhere, lanes) =
-            (Val::word(self.reserve(size as u64, 1, false)?), self.lanes(vector));
+        let nowhere = Val::word(self.reserve(size as u64, 1, false)?);
+        let lanes = self.lanes(vector);
         let safe = |(flag, address)| self.choose_by(flag, address, nowhere).first;
         Ok(flags.into_iter().zip(addresses).map(safe).zip(lanes).collect())
     }

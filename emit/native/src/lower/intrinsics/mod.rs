@@ -143,10 +143,8 @@ impl Lowering<'_> {
                     unsupported!("an inline copy of this size");
                 };
                 for start in (0..size).step_by(INLINE_BYTES as usize) {
-                    let (to, size) = (
-                        self.code.offset(to, start),
-                        self.code.constant((size - start).min(INLINE_BYTES.into())),
-                    );
+                    let to = self.code.offset(to, start);
+                    let size = self.code.constant((size - start).min(INLINE_BYTES.into()));
                     if let Intrinsic::FillInline = intrinsic {
                         self.fill_memory(to, source, size);
                     } else {

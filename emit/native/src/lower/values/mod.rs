@@ -76,8 +76,8 @@ impl Lowering<'_> {
         if let [only] = *parts {
             return Val::new(shape, only);
         }
-        let (start, first) =
-            (self.buffers.parts.len() as u32, parts.first().copied().unwrap_or(Operand::ZERO));
+        let start = self.buffers.parts.len() as u32;
+        let first = parts.first().copied().unwrap_or(Operand::ZERO);
         self.buffers.parts.extend_from_slice(parts);
         Val { shape: shape.into(), first, start, count: parts.len() as u32 }
     }

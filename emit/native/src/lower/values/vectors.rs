@@ -5,7 +5,7 @@ use bitsmith_bitcode::ir::Predicate;
 use super::{Parts, Scalar, Shape, Val};
 use crate::Result;
 use crate::error::{ensure, invalid};
-use crate::lir::Condition;
+use crate::lir::{Condition, Operand};
 use crate::lower::Lowering;
 
 impl Lowering<'_> {
@@ -131,5 +131,5 @@ impl Lowering<'_> {
 }
 
 fn is_lane(index: Val, number: usize) -> Condition {
-    Condition::words(Predicate::Equal, index.first, crate::lir::Operand::Immediate(number as i32))
+    Condition::words(Predicate::Equal, index.first, Operand::Immediate(number as i32))
 }

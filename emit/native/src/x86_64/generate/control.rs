@@ -48,9 +48,9 @@ impl Generator<'_> {
         }
         self.asm.bind(table);
         let origin = self.asm.position();
-        self.code.targets[targets.range()]
-            .iter()
-            .for_each(|&target| self.asm.distance(origin, target));
+        for &target in &self.code.targets[targets.range()] {
+            self.asm.distance(origin, target);
+        }
     }
 
     pub(super) fn jump_indirect(&mut self, address: Operand) {

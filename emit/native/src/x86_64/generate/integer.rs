@@ -80,8 +80,8 @@ impl Generator<'_> {
 
     fn multiply(&mut self, result: Place, width: Width, left: Place, right: Place) {
         if let Place::Immediate(factor) = right {
-            let (left, factor) =
-                (self.word_operand(left, Gpr::RAX), Immediate::sized(factor, width));
+            let left = self.word_operand(left, Gpr::RAX);
+            let factor = Immediate::sized(factor, width);
             self.define(result, |this, to| {
                 this.asm.encode(IMUL_IMMEDIATE, width, to.0, left, factor)
             });
@@ -196,8 +196,8 @@ impl Generator<'_> {
                 self.asm.alu_immediate(Alu::Cmp, width, left, value);
             }
             _ => {
-                let (left, right) =
-                    (self.in_gpr(left, Gpr::RAX), self.word_operand(right, Gpr::RDX));
+                let left = self.in_gpr(left, Gpr::RAX);
+                let right = self.word_operand(right, Gpr::RDX);
                 self.asm.alu(Alu::Cmp, width, left, right);
             }
         }
