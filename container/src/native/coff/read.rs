@@ -2,7 +2,9 @@
 
 use super::{Aux, CoffSection, CoffSymbol, File};
 use crate::error::{OrMalformed, Result, malformed};
-use crate::native::tables::{check_disjoint, out_of_range};
+use crate::names::NameBudget;
+use crate::native::check_disjoint;
+use crate::native::renumbering::out_of_range;
 use bstr::ByteSlice;
 use object::read::coff::{CoffHeader, Symbol as _, SymbolTable};
 use object::{FileKind, LittleEndian as LE, Object as _, SymbolIndex, pe};
@@ -32,9 +34,10 @@ impl<'a> File<'a> {
         let header = Coff::parse(data, &mut end).or_malformed()?;
         let table = header.symbols(data).or_malformed()?;
 
+        let mut names = NameBudget::of(data);
         let mut sections = Vec::new();
         for section in header.sections(data, end).or_malformed()?.iter() {
-            let name = section.name(table.strings()).or_malformed()?;
+            let name = names.admit(section.name(table.strings()).or_malformed()?)?;
             let cut_short = |()| malformed!("the section `{}` is cut short", name.as_bstr());
             let has_data = section.pointer_to_raw_data.get(LE) != 0;
             sections.push(CoffSection {
@@ -54,13 +57,17 @@ impl<'a> File<'a> {
             // An empty name looks like offset zero, where the string table has its length.
             let is_empty = *symbol.raw_name() == [0; pe::IMAGE_SIZEOF_SHORT_NAME];
             let name = if is_empty { &[] } else { symbol.name(table.strings()).or_malformed()? };
+            let aux = read_aux(data, header, &table, index, symbol)?;
+            if let Aux::File(file_name) = aux {
+                names.admit(file_name)?;
+            }
             symbols.push(CoffSymbol {
-                name: name.into(),
+                name: names.admit(name)?.into(),
                 value: symbol.value(),
                 section_number: symbol.section_number(),
                 typ: symbol.typ(),
                 class: symbol.storage_class(),
-                aux: read_aux(data, header, &table, index, symbol)?,
+                aux,
                 removed: false,
             });
             let placeholder = CoffSymbol { removed: true, ..CoffSymbol::default() };
@@ -93,14 +100,13 @@ impl<'a> File<'a> {
                 .sections
                 .get_mut(section)
                 .ok_or_else(|| out_of_range("section", section as u32 + 1))?;
-            let is_definition = matches!(symbol.aux, Aux::Section(_));
-            if is_definition { &mut section.definition } else { &mut section.leader }
-                .get_or_insert(index);
+            match symbol.aux {
+                Aux::Section(_) => section.definition.get_or_insert(index),
+                _ => section.leader.get_or_insert(index),
+            };
         }
-        match (0..self.sections.len())
-            .filter_map(|index| self.parent(index))
-            .find(|&p| p >= self.sections.len())
-        {
+        let mut parents = (0..self.sections.len()).filter_map(|index| self.parent(index));
+        match parents.find(|&parent| parent >= self.sections.len()) {
             Some(parent) => Err(out_of_range("section", parent as u32 + 1)),
             None => Ok(()),
         }

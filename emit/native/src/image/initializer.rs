@@ -68,7 +68,7 @@ impl<'a> Evaluator<'a> {
             Sum { plus: Some(Referent::Global(global)), minus: None, number } => {
                 Ok((global, number))
             }
-            _ => unsupported!("an alias of anything but an address"),
+            _ => unsupported!("an alias or a constructor that is not at the address of a global"),
         }
     }
 
@@ -271,8 +271,8 @@ impl<'a> Evaluator<'a> {
                 right,
                 ..
             } => {
-                let (left, right) =
-                    (self.evaluate(left, depth + 1)?, self.evaluate(right, depth + 1)?);
+                let left = self.evaluate(left, depth + 1)?;
+                let right = self.evaluate(right, depth + 1)?;
                 left.add(if op == BinaryOp::Add { right } else { right.negated() })
             }
             ConstantKind::GetElementPtr(ref gep) => {

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 pub use attributes::{CallAttributes, Extension, FunctionAttributes, Passing, Protection};
 use bitsmith_bitcode::collections::Id;
 use bitsmith_bitcode::ir::*;
-use bitsmith_bitcode::target::{DataLayout, Layout, TypeLayouts};
+use bitsmith_bitcode::target::{DataLayout, ESCAPE, Layout, TypeLayouts};
 use bitsmith_bitcode::{Module, Name};
 pub use support::{check_attachments, check_global};
 
@@ -64,8 +64,8 @@ impl<'a> Context<'a> {
         if layout.big_endian || layout.pointer(0).size != 8 {
             unsupported!("the data layout \"{stated}\"");
         }
-        let is_executable =
-            options.is_executable.unwrap_or_else(|| module_flag(view, "PIE Level") > 0);
+        let has_pie_level = view.module_flag("PIE Level").is_some_and(|level| level > 0);
+        let is_executable = options.is_executable.unwrap_or(has_pie_level);
         let mut roles = vec![Role::Reserved(None); module.globals().slots()];
         for (id, global) in module.globals().iter() {
             roles[id.index()] = role_of(global, target, is_executable);
@@ -167,6 +167,11 @@ pub fn is_defined_here(global: &Global) -> bool {
     !global.is_declaration() && global.linkage != Linkage::AvailableExternally
 }
 
+/// The symbol of a global that has a name and is not private.
+pub fn plain_symbol(global: &Global) -> &[u8] {
+    global.name().strip_prefix(&[ESCAPE]).unwrap_or(global.name())
+}
+
 fn role_of(global: &Global, target: &dyn Target, is_executable: bool) -> Role {
     if let Some(name) = global.name().strip_prefix(b"llvm.") {
         return Role::Reserved(target.intrinsic(name).or_else(|| Intrinsic::named(name)));
@@ -183,18 +188,4 @@ fn role_of(global: &Global, target: &dyn Target, is_executable: bool) -> Role {
         _ if is_executable => Role::EarlyThreadLocal,
         _ => Role::ThreadLocal,
     }
-}
-
-/// The keys and values of the module's flags.
-fn module_flags(view: View<'_>) -> impl Iterator<Item = (&Name, MetadataId)> {
-    view.metadata.named("llvm.module.flags").filter_map(move |flag| match *view.tuple(flag)? {
-        [_, Some(key), Some(value)] => Some((view.string(key)?, value)),
-        _ => None,
-    })
-}
-
-/// The value of an integer flag, which is zero if it is absent.
-fn module_flag(view: View<'_>, wanted: &str) -> u64 {
-    let value = module_flags(view).find(|(key, _)| *key == wanted);
-    value.and_then(|(_, value)| view.integer(view.wrapped(value)?)).map_or(0, |(value, _)| value)
 }

@@ -1,10 +1,13 @@
 //! What is refused of a module or a global as a whole, since ignoring it changes the program.
 
-use bitsmith_bitcode::ir::*;
-use bitsmith_bitcode::target::{ESCAPE, Mangling, Triple};
-use bitsmith_bitcode::{Module, Name};
+use std::cell::LazyCell;
 
-use super::{is_defined_here, module_flag, module_flags};
+use bitsmith_bitcode::ir::*;
+use bitsmith_bitcode::target::{Mangling, Triple};
+use bitsmith_bitcode::{Module, Name};
+use foldhash::HashSet;
+
+use super::{is_defined_here, plain_symbol};
 use crate::error::unsupported;
 use crate::target::Target;
 use crate::{Result, x86_64};
@@ -40,8 +43,6 @@ const REFUSED_ATTACHMENTS: [&str; 6] = [
     "pcsections",
 ];
 
-const SMALL_CODE_MODEL: u64 = 1;
-
 pub fn select_target(module: &Module) -> Result<&'static dyn Target> {
     let name = &module.header().triple;
     let triple = Triple(name);
@@ -61,12 +62,10 @@ pub fn select_target(module: &Module) -> Result<&'static dyn Target> {
 }
 
 pub fn check_module(view: View<'_>) -> Result<()> {
-    if module_flag(view, "Code Model") > SMALL_CODE_MODEL {
-        unsupported!("any code model but the small one");
-    }
-    for (key, _) in module_flags(view) {
-        let is_set = |flag: &&str| key == flag && module_flag(view, flag) != 0;
-        if REFUSED_FLAGS.iter().any(is_set) || key.starts_with(b"stack-protector-guard") {
+    check_code_model(view.code_model())?;
+    for (key, value) in view.module_flags() {
+        let is_refused = REFUSED_FLAGS.iter().any(|flag| key == flag) && value.unwrap_or(0) != 0;
+        if is_refused || key.starts_with(b"stack-protector-guard") {
             unsupported!("the module flag \"{key}\"");
         }
     }
@@ -77,21 +76,27 @@ pub fn check_module(view: View<'_>) -> Result<()> {
     Ok(())
 }
 
+fn check_code_model(model: Option<CodeModel>) -> Result<()> {
+    if !matches!(model, None | Some(CodeModel::TINY | CodeModel::SMALL)) {
+        unsupported!("any code model but the small one");
+    }
+    Ok(())
+}
+
 /// The symbols that module-level assembly declares, which must be all that it does. libstdc++ makes
 /// every user of `<iostream>` depend on its initialiser in this way.
 pub fn symbols_declared_by_assembly(module: &Module) -> Result<Vec<Name>> {
     let pieces = module.header().assembly.iter();
     let lines =
         pieces.flat_map(|piece| piece.text.split(|&byte| byte == b'\n')).map(<[u8]>::trim_ascii);
+    let known: LazyCell<HashSet<_>, _> =
+        LazyCell::new(|| module.globals().values().map(plain_symbol).collect());
     let declared = |line: &[u8]| {
         let name = str::from_utf8(line).ok()?.strip_prefix(".globl ")?;
         let is_plain = name.starts_with('_')
             && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         // For a global of the module, the directive would change its linkage.
-        let is_known = [name, &format!("{}{name}", char::from(ESCAPE))]
-            .iter()
-            .any(|spelling| module.find_global(spelling).is_some());
-        (is_plain && !is_known).then(|| Name::from(name.as_bytes().to_vec()))
+        (is_plain && !known.contains(name.as_bytes())).then(|| Name::from(name.as_bytes().to_vec()))
     };
     let names = lines.filter(|line| !line.is_empty()).map(declared).collect::<Option<_>>();
     names.ok_or_else(|| crate::Error::unsupported("module-level assembly"))
@@ -106,11 +111,11 @@ pub fn check_global(view: View<'_>, id: GlobalId, global: &Global) -> Result<()>
     }
     check_attachments(view, view.metadata.attachments.get(id))?;
     match &global.kind {
-        GlobalKind::Variable(variable) if u64::from(variable.code_model) > SMALL_CODE_MODEL + 1 => {
-            unsupported!("any code model but the small one");
-        }
-        GlobalKind::Variable(_) if let Some(attribute) = section_pragma(view, global) => {
-            unsupported!("the attribute \"{attribute}\"");
+        GlobalKind::Variable(variable) => {
+            check_code_model(variable.own_code_model())?;
+            if let Some(attribute) = section_pragma(view, global) {
+                unsupported!("the attribute \"{attribute}\"");
+            }
         }
         GlobalKind::Function(function) if is_defined_here(global) => {
             if function.prefix.is_some() || function.prologue.is_some() {
