@@ -138,10 +138,10 @@ impl Bitcode {
     pub fn parse(file: impl Into<Bytes>) -> Result<Self> {
         let file = file.into();
         let stream = Stream::parse(&file)?;
-        let mut modules = Vec::new();
         // A string table serves the modules between it and the one before.
         let mut strings = None;
-        let has_several = stream.blocks_of(block::MODULE).count() > 1;
+        let count = stream.blocks_of(block::MODULE).count();
+        let (mut modules, has_several) = (Vec::with_capacity(1), count > 1);
         for (index, span) in stream.blocks.iter().enumerate().rev() {
             match span.id {
                 block::STRTAB => strings = Some(stream.blob(span)?),

@@ -8,7 +8,6 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use crate::symbols::emulated_tls::implied_rename;
-use crate::text_file::with_unix_line_ends;
 use crate::{Error, Result, read_text_file};
 
 const HEADER_START: &str =
@@ -116,8 +115,10 @@ fn read_lines<const N: usize>(
     expected: &str,
     mut add: impl FnMut([Name; N]) -> Result<()>,
 ) -> Result<()> {
-    let (text, mut fields) = (Name::from(with_unix_line_ends(&read_text_file(path)?)), Vec::new());
-    for (number, line) in (1..).zip(text.lines()) {
+    let (text, mut fields) = (Name::from(read_text_file(path)?), Vec::new());
+    // The old Mac OS ends a line with a carriage return alone.
+    let lines = text.lines().flat_map(|line| line.split_str("\r"));
+    for (number, line) in (1..).zip(lines) {
         let fault = |cause: String| Error::File {
             path: path.to_owned(),
             cause: io::Error::new(io::ErrorKind::InvalidData, format!("line {number}: {cause}")),

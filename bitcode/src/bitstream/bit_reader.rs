@@ -45,6 +45,22 @@ impl<'a> BitReader<'a> {
         self.vbr_in(self.peek(), width)
     }
 
+    /// The commonest kind of VBR. Two chunks hold any character, and most other operands.
+    #[inline(always)]
+    pub fn vbr6_in(&mut self, word: u64) -> u64 {
+        const MORE: u64 = 1 << 5;
+        let low = word & (MORE - 1);
+        if word & MORE == 0 {
+            self.position += 6;
+            low
+        } else if word & MORE << 6 == 0 {
+            self.position += 12;
+            low | word >> 1 & (MORE - 1) << 5
+        } else {
+            self.vbr_in(word, 6)
+        }
+    }
+
     /// Like [`Self::vbr`], for a caller that has [peeked](Self::peek) already.
     #[inline(always)]
     pub fn vbr_in(&mut self, mut word: u64, width: u32) -> u64 {

@@ -209,6 +209,8 @@ impl BitWriter {
     /// Pads to a word and hands over the bytes.
     pub fn finish(mut self) -> Pieces {
         self.align_to_word();
+        // An archive keeps thousands of these until it is written.
+        self.bytes.shrink_to_fit();
         let pieces = self.earlier.into_iter().chain([Piece::Written(self.bytes)]);
         pieces
             .map(|piece| match piece {

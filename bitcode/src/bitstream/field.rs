@@ -45,7 +45,7 @@ impl Field {
             bits.position += self.width as usize;
             self.base + chunk
         } else if self.scalar == Scalar::Vbr(6) {
-            bits.vbr_in(word, 6)
+            bits.vbr6_in(word)
         } else if self.scalar == Scalar::Char6 {
             bits.position += self.width as usize;
             CHAR6[chunk as usize % CHAR6.len()].into()

@@ -292,7 +292,7 @@ impl<'a> Reader<'a> {
         let count = self.read_count(bits, 6)?;
         if wanted {
             for _ in 0..count {
-                operands.push(bits.vbr(6));
+                operands.push(bits.vbr6_in(bits.peek()));
             }
         } else {
             bits.skip_vbr6(count);

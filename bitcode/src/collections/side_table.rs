@@ -34,6 +34,11 @@ fn slot(id: impl Id) -> usize {
 }
 
 impl<I: Id, T> SideTable<I, T> {
+    /// A table with room for the ids of that many slots.
+    pub(crate) fn with_capacity(slots: usize) -> Self {
+        Self { values: Vec::with_capacity(slots), ids: PhantomData }
+    }
+
     /// The value for an id.
     #[inline]
     pub fn get(&self, id: I) -> Option<&T> {

@@ -1,6 +1,7 @@
 //! Attributes of functions, calls, results and parameters.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::keywords::open;
 use super::{AttributesId, IntegerRange, TypeId};
@@ -75,14 +76,16 @@ ids! {
     AttributeGroupId,
 }
 
+type GroupList = SmallVec<[AttributeGroupId; 4]>;
+
 /// The attribute lists of a module. Lists are shared, so an edit makes a new one.
 #[derive(Debug, Clone, Default)]
 pub struct Attributes {
     pub(crate) groups: Arena<AttributeGroupId, AttributeGroup>,
-    pub(crate) lists: Arena<AttributesId, Vec<AttributeGroupId>>,
+    pub(crate) lists: Arena<AttributesId, GroupList>,
     /// Both are filled by the first edit.
     group_ids: HashMap<AttributeGroup, AttributeGroupId>,
-    list_ids: HashMap<Vec<AttributeGroupId>, AttributesId>,
+    list_ids: HashMap<GroupList, AttributesId>,
 }
 
 impl Attributes {
@@ -163,7 +166,7 @@ impl Attributes {
         edit(&mut attributes);
 
         let mut groups = list.map(|list| self.lists[list].clone()).unwrap_or_default();
-        groups.retain(|&group| self.groups[group].slot != slot);
+        groups.retain(|&mut group| self.groups[group].slot != slot);
         if !attributes.is_empty() {
             let entry = self.group_ids.entry(AttributeGroup { slot, attributes });
             groups.push(*entry.or_insert_with_key(|group| self.groups.push(group.clone())));

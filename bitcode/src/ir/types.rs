@@ -186,16 +186,27 @@ impl Types {
 
     /// The id of a type, which is added if it is new. A named struct is always new.
     pub fn intern(&self, ty: Type) -> TypeId {
-        let read_ids = self.read_ids.get_or_init(|| {
-            let literal = self.read.iter().enumerate().rev().filter(|(_, ty)| !ty.has_identity());
-            literal.map(|(index, ty)| (ty.clone(), TypeId::from_index(index))).collect()
-        });
-        if let Some(&id) = read_ids.get(&ty) {
+        if let Some(id) = self.find_read(&ty) {
             return id;
         }
         let mut added_ids = self.added_ids.0.lock().unwrap_or_else(PoisonError::into_inner);
         let add = |ty: &Type| TypeId::from_index(self.read.len() + self.added.push(ty.clone()));
         if ty.has_identity() { add(&ty) } else { *added_ids.entry(ty).or_insert_with_key(add) }
+    }
+
+    fn find_read(&self, wanted: &Type) -> Option<TypeId> {
+        /// For so few, building the map would take longer than the searches that it saves.
+        const FEW: usize = 64;
+        let literals = || {
+            let numbered = self.read.iter().enumerate().filter(|(_, ty)| !ty.has_identity());
+            numbered.map(|(index, ty)| (ty, TypeId::from_index(index)))
+        };
+        if self.read.len() <= FEW {
+            return literals().find_map(|(ty, id)| (ty == wanted).then_some(id));
+        }
+        // In reverse, so that the first of equal types wins.
+        let index = || literals().rev().map(|(ty, id)| (ty.clone(), id)).collect();
+        self.read_ids.get_or_init(index).get(wanted).copied()
     }
 
     /// A search costs far less than the map that [`Self::intern`] builds, which many runs never need.

@@ -102,7 +102,7 @@ impl Module {
         globals: Arena<GlobalId, Global>,
         spans: Vec<Span>,
     ) -> Self {
-        let mut bodies = SideTable::default();
+        let mut bodies = SideTable::with_capacity(globals.len());
         let defined = globals
             .iter()
             .filter(|(_, global)| global.as_function().is_some_and(|function| function.has_body));

@@ -10,6 +10,9 @@ use crate::error::ensure;
 use crate::ir::{Global, GlobalId};
 use crate::{Header, Result};
 
+/// For sizing the list of kinds ahead.
+const TYPICAL_KIND_BYTES: usize = 20;
+
 pub(super) fn read_names(
     source: &Source,
     header: &mut Header,
@@ -18,6 +21,9 @@ pub(super) fn read_names(
     let counts = Counts { globals: globals.len(), ..Counts::default() };
     let mut decoder = Decoder::new(source, counts, None);
     for span in &source.blocks.names {
+        if span.id == block::METADATA_KINDS {
+            header.kinds.0.reserve(span.contents.len() / TYPICAL_KIND_BYTES);
+        }
         // With a string table, this block holds only the offsets of the bodies.
         if span.id != block::VALUE_NAMES || !source.has_string_table() {
             decoder

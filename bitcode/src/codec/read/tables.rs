@@ -1,6 +1,6 @@
 //! Reading types, attributes and constants.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::Source;
 use crate::bitstream::{Record, Span};
@@ -14,6 +14,9 @@ use crate::ir::*;
 use crate::{Error, Release, Result, codes, limits};
 
 const MAX_INTEGER_BITS: u32 = 1 << 24;
+/// For sizing tables ahead, which saves a small module several moves of each.
+const TYPICAL_RECORD_BYTES: usize = 4;
+const MOST_EXPECTED: usize = 128;
 
 pub(crate) fn read_types(source: &Source, globals: &Arena<GlobalId, Global>) -> Result<Types> {
     let mut decoder = Decoder::new(source, Counts { types: 0, ..Counts::default() }, None);
@@ -99,10 +102,13 @@ pub(crate) fn read_attributes(
     let mut decoder =
         Decoder::new(source, Counts { types: read_type_count(source)?, ..Counts::default() }, None);
     let mut attributes = Attributes::default();
-    let (mut groups, mut members) = (HashMap::default(), Vec::new());
-    for span in
-        [&source.blocks.attribute_groups, &source.blocks.attribute_lists].into_iter().flatten()
-    {
+    let spans = [&source.blocks.attribute_groups, &source.blocks.attribute_lists];
+    let list_bytes = source.blocks.attribute_lists.as_ref().map_or(0, |span| span.contents.len());
+    let expected = MOST_EXPECTED.min(list_bytes / TYPICAL_RECORD_BYTES);
+    attributes.groups.reserve(expected);
+    attributes.lists.reserve(expected);
+    let (mut groups, mut members) = (HashMap::with_capacity(expected), Vec::new());
+    for span in spans.into_iter().flatten() {
         decoder.for_each_record(span, |decoder| {
             match (span.id, decoder.code()) {
                 (codes::block::ATTRIBUTE_GROUPS, codes::attribute_group::GROUP) => {
@@ -114,12 +120,11 @@ pub(crate) fn read_attributes(
                     groups.insert(number, attributes.groups.push(group));
                 }
                 (codes::block::ATTRIBUTE_LISTS, codes::attribute_list::LIST) => {
-                    let numbers = decoder.remaining().iter();
-                    let list: Option<_> =
-                        numbers.map(|number| groups.get(number).copied()).collect();
-                    attributes.lists.push(
-                        list.ok_or_else(|| Error::malformed("an undefined attribute group"))?,
-                    );
+                    let list = attributes.lists.push(Default::default());
+                    for number in decoder.remaining() {
+                        let undefined = || Error::malformed("an undefined attribute group");
+                        attributes.lists[list].push(*groups.get(number).ok_or_else(undefined)?);
+                    }
                 }
                 (_, code) => return Err(unknown("kind of record", code.into())),
             }
@@ -143,6 +148,7 @@ pub(crate) fn read_module_constants(
     let mut decoder = Decoder::new(source, counts, Some(types));
     let mut constants = Arena::default();
     for span in &source.blocks.constants {
+        constants.reserve(MOST_EXPECTED.min(span.contents.len() / TYPICAL_RECORD_BYTES));
         read_constants(&mut decoder, span, &mut constants)?;
     }
     for global in globals.values() {

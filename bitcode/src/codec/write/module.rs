@@ -1,5 +1,7 @@
 //! Writing a module: each of its blocks as a copy or afresh.
 
+use foldhash::HashMap;
+
 use super::body::write_bodies;
 use super::hash::module_hash;
 use super::metadata::write_module_metadata;
@@ -79,7 +81,7 @@ impl ModuleWriter<'_> {
         // The summary must wait for the facts of edited bodies, if there are any.
         let mut plan_summary = |facts| module.plan_summary(facts, warnings);
         let front = || {
-            let summary = (!has_edited_bodies).then(|| plan_summary(SideTable::default()));
+            let summary = (!has_edited_bodies).then(|| plan_summary(HashMap::default()));
             (summary, self.write_front(&mut block))
         };
         let metadata = || metadata_block(module, numbering, styles, view, afresh);
@@ -94,14 +96,15 @@ impl ModuleWriter<'_> {
         if names_offset.is_none() && !source.has_string_table() {
             self.write_global_names(&mut block, &SideTable::default())?;
         }
-        let (mut body_offsets, mut facts) = (SideTable::default(), SideTable::default());
+        let mut body_offsets = SideTable::with_capacity(module.globals().slots());
+        let mut facts = HashMap::default();
         for batch in bodies? {
             let base = word_offset(&mut block);
             for (function, start) in batch.starts {
                 body_offsets.insert(function, base + start as u64);
             }
             block.bits().aligned_pieces(batch.bytes);
-            batch.facts.into_iter().for_each(|(function, found)| facts.insert(function, found));
+            facts.extend(batch.facts);
         }
         let summary = summary.map_or_else(|| plan_summary(facts), Ok)?;
         self.write_summary(&mut block, &summary)?;

@@ -8,11 +8,10 @@ mod pinning;
 mod refresh;
 
 pub(crate) use facts::Facts;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::Module;
 use crate::codec::read::read_summary;
-use crate::collections::SideTable;
 use crate::ir::*;
 use crate::{ErrorKind, Result};
 
@@ -31,7 +30,7 @@ impl Module {
     /// `facts` are those of every edited body.
     pub(crate) fn plan_summary(
         &self,
-        facts: SideTable<GlobalId, Facts>,
+        facts: HashMap<GlobalId, Facts>,
         warnings: &mut Vec<String>,
     ) -> Result<SummaryPlan> {
         if !self.keeps_summary() {
@@ -63,23 +62,22 @@ impl Module {
     }
 
     /// Whether the summary says all of this already, as it does after most small edits.
-    fn summary_covers(&self, facts: &SideTable<GlobalId, Facts>) -> bool {
-        let count = facts.values().count();
-        let Some(span) = self.source.blocks.summary.as_ref().filter(|_| count > 0) else {
+    fn summary_covers(&self, facts: &HashMap<GlobalId, Facts>) -> bool {
+        let Some(span) = self.source.blocks.summary.as_ref().filter(|_| !facts.is_empty()) else {
             return true;
         };
-        let is_edited = |id| facts.get(id).is_some();
+        let is_edited = |id| facts.contains_key(&id);
         let Ok(Summary { entries, .. }) = read_summary(&self.source, span, is_edited) else {
             return false;
         };
         let is_unchanged = |entry: &SummaryEntry| {
             let mut merged = entry.clone();
-            if let Some(facts) = facts.get(entry.global) {
+            if let Some(facts) = facts.get(&entry.global) {
                 facts.merge_into(&mut merged);
             }
             matches!(entry.kind, EntryKind::Function(_)) && merged == *entry
         };
         let covered: HashSet<_> = entries.iter().map(|entry| entry.global).collect();
-        covered.len() == count && entries.iter().all(is_unchanged)
+        covered.len() == facts.len() && entries.iter().all(is_unchanged)
     }
 }

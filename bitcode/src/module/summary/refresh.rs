@@ -1,9 +1,8 @@
 //! Bringing each entry of a summary into step with its global.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::Facts;
-use crate::collections::SideTable;
 use crate::ir::*;
 use crate::{Error, Module, Result};
 
@@ -11,17 +10,15 @@ impl Module {
     pub(super) fn refresh(
         &self,
         summary: &mut Summary,
-        mut facts: SideTable<GlobalId, Facts>,
+        mut facts: HashMap<GlobalId, Facts>,
     ) -> Result<()> {
         self.forget_removed(summary);
-        self.add_entries(summary, |id| facts.get(id).is_some())?;
+        self.add_entries(summary, |id| facts.contains_key(&id))?;
 
-        let needs_facts = |id| self.constants_rewritten && facts.get(id).is_none();
+        let needs_facts = |id| self.constants_rewritten && !facts.contains_key(&id);
         let gather =
             |_: &mut (), body: FunctionView<'_>| Ok::<_, Error>((body.id, Facts::of(body)));
-        for (function, found) in self.inspect_some_bodies(needs_facts, gather)? {
-            facts.insert(function, found);
-        }
+        facts.extend(self.inspect_some_bodies(needs_facts, gather)?);
         for entry in &mut summary.entries {
             let global = &self.globals[entry.global];
             if is_local_of_assembly(entry, global) {
@@ -33,7 +30,7 @@ impl Module {
                 .is_some_and(|function| function.prefix.or(function.prologue).is_some());
             let has_new_operands =
                 self.constants_rewritten || has_data || global.operand() != global.origin.operand;
-            let mut found = facts.remove(entry.global);
+            let mut found = facts.remove(&entry.global);
             if has_new_operands {
                 let (view, found) = (self.view()?, found.get_or_insert_default());
                 global.for_each_value(|operand| found.mention(view, operand, Access::Any));
