@@ -35,21 +35,8 @@ pub(crate) fn detach(editor: &mut FunctionEditor<'_>, ids: &[InstructionId]) -> 
     Ok(editor.replace_all_uses(replacements)?)
 }
 
-/// The block at the end of each edge that leaves an instruction.
-pub(crate) fn successors(op: &Op) -> Vec<BlockId> {
-    let mut blocks = Vec::new();
-    op.for_each_successor(|block| blocks.push(block));
-    blocks
-}
-
 pub(crate) fn phis_of(body: &Body, block: BlockId) -> Vec<InstructionId> {
     body.instructions_of(block).take_while(|&id| matches!(body[id].op, Op::Phi { .. })).collect()
-}
-
-/// Whether only unwinding can enter a block.
-pub(crate) fn is_pad(body: &Body, block: BlockId) -> bool {
-    let first = body.instructions_of(block).find(|&id| !matches!(body[id].op, Op::Phi { .. }));
-    first.is_some_and(|id| body[id].op.leads_its_block())
 }
 
 /// Replaces a terminator whose result, if any, is unused. The phis at the end of the old and the
@@ -59,12 +46,12 @@ pub(crate) fn set_terminator(
     id: InstructionId,
     op: Op,
 ) -> Outcome {
-    let (block, edges) = (editor.body().block_of(id), successors(&op));
+    let (block, edges) = (editor.body().block_of(id), op.successors());
     let body = editor.body_mut();
     let old = std::mem::replace(&mut body[id], Instruction { op, ty: None });
     body.attachments.remove(id);
 
-    let mut affected = [successors(&old.op), edges.clone()].concat();
+    let mut affected = [old.op.successors(), edges.clone()].concat();
     affected.sort_unstable();
     affected.dedup();
     for target in affected {

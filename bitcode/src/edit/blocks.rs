@@ -82,7 +82,7 @@ impl FunctionEditor<'_> {
 
     /// Takes from the phis the edges that an instruction had as `old`, and has no more.
     pub(super) fn forget_lost_edges(&mut self, exit: InstructionId, old: &Op) {
-        let (block, edges) = (self.body.block_of(exit), edges_of(&self.body[exit].op));
+        let (block, edges) = (self.body.block_of(exit), self.body[exit].op.successors());
         for target in self.distinct_targets(old) {
             let remaining = edges.iter().filter(|&&other| other == target).count();
             self.edit_phis(target, |incoming| keep_edges(incoming, block, remaining));
@@ -92,11 +92,9 @@ impl FunctionEditor<'_> {
     /// The terminator of `from`, if its edges to `to` can be pointed elsewhere.
     fn splittable_exit(&self, from: BlockId, to: BlockId) -> Option<InstructionId> {
         let body = self.body();
-        let mut target = body.instructions_of(to).map(|id| &body[id].op);
-        let unwinds =
-            target.find(|op| !matches!(op, Op::Phi { .. })).is_some_and(Op::leads_its_block);
         body.terminator(from).filter(|&exit| {
-            !unwinds && !matches!(body[exit].op, Op::IndirectBranch { .. } | Op::CallBranch(_))
+            !body.is_pad(to)
+                && !matches!(body[exit].op, Op::IndirectBranch { .. } | Op::CallBranch(_))
         })
     }
 
@@ -123,7 +121,7 @@ impl FunctionEditor<'_> {
     }
 
     fn distinct_targets(&self, op: &Op) -> Vec<BlockId> {
-        let mut targets = edges_of(op);
+        let mut targets = op.successors();
         targets.sort_unstable();
         targets.dedup();
         targets.retain(|&target| self.body.has_block(target));
@@ -139,13 +137,6 @@ impl FunctionEditor<'_> {
             next = self.body.next(id);
         }
     }
-}
-
-/// The target of each edge that leaves an operation.
-fn edges_of(op: &Op) -> Vec<BlockId> {
-    let mut targets = Vec::new();
-    op.for_each_successor(|target| targets.push(target));
-    targets
 }
 
 fn rename_source(incoming: &mut [Incoming], old: BlockId, new: BlockId) {

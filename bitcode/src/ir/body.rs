@@ -218,6 +218,12 @@ impl Body {
         self.blocks[block].last.filter(|&last| self[last].op.is_terminator())
     }
 
+    /// Whether only unwinding can enter a block.
+    pub fn is_pad(&self, block: BlockId) -> bool {
+        let mut ops = self.instructions_of(block).map(|id| &self[id].op);
+        ops.find(|op| !matches!(op, Op::Phi { .. })).is_some_and(Op::leads_its_block)
+    }
+
     /// The node of one kind that is attached to an instruction.
     pub fn attachment(&self, id: InstructionId, kind: KindId) -> Option<MetadataId> {
         self.attachments

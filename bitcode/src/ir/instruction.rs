@@ -322,6 +322,13 @@ impl Op {
         }
     }
 
+    /// The block at the end of each edge that leaves it, with repeats.
+    pub fn successors(&self) -> Vec<BlockId> {
+        let mut blocks = Vec::new();
+        self.for_each_successor(|block| blocks.push(block));
+        blocks
+    }
+
     /// The keyword of LLVM's assembly. Floating-point arithmetic has its integer twin's.
     pub fn mnemonic(&self) -> &'static str {
         match self {

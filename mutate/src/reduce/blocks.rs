@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::steps::Selection;
 use crate::error::{Miss, Outcome};
-use crate::surgery::{detach, is_pad, phis_of, set_terminator, stand_in, successors};
+use crate::surgery::{detach, phis_of, set_terminator, stand_in};
 
 /// Removes blocks. Those that only they led to stay, unreachable, as opportunities of their own.
 pub(super) fn remove(editor: &mut FunctionEditor<'_>, selection: &mut Selection) -> Outcome {
@@ -33,7 +33,7 @@ pub(super) fn fold_branches(editor: &mut FunctionEditor<'_>, selection: &mut Sel
     let body = editor.body();
     for exit in Vec::from_iter(body.blocks().filter_map(|block| body.terminator(block))) {
         let op = &editor.body()[exit].op;
-        let mut targets = successors(op);
+        let mut targets = op.successors();
         targets.sort_unstable();
         targets.dedup();
         let shunned = selection.among(targets);
@@ -55,11 +55,11 @@ fn avoid(
     is_shunned: impl Fn(BlockId) -> bool,
 ) -> Outcome {
     let body = editor.body();
-    let (mut op, targets) = (body[exit].op.clone(), successors(&body[exit].op));
+    let (mut op, targets) = (body[exit].op.clone(), body[exit].op.successors());
     if !targets.iter().copied().any(&is_shunned) {
         return Ok(());
     }
-    let mut open = targets.into_iter().filter(|&block| !is_shunned(block) && !is_pad(body, block));
+    let mut open = targets.into_iter().filter(|&block| !is_shunned(block) && !body.is_pad(block));
     let first = open.next();
     let has_choice = open.any(|other| Some(other) != first);
     if let Op::Invoke(invoke) = &op {
@@ -130,7 +130,7 @@ fn host_of(body: &Body, flow: &ControlFlow, block: BlockId) -> Option<BlockId> {
         Op::Return { .. } | Op::Unreachable => true,
         _ => false,
     };
-    (falls_through && host != block && !is_pad(body, block)).then_some(host)
+    (falls_through && host != block && !body.is_pad(block)).then_some(host)
 }
 
 fn append(editor: &mut FunctionEditor<'_>, host: BlockId, block: BlockId) -> Outcome {
@@ -149,7 +149,7 @@ fn append(editor: &mut FunctionEditor<'_>, host: BlockId, block: BlockId) -> Out
     }
     body.remove_block(block);
     let exit = body.terminator(host).ok_or(Miss::Spoiled)?;
-    for target in successors(&body[exit].op) {
+    for target in body[exit].op.successors() {
         for phi in phis_of(body, target) {
             if let Op::Phi { incoming, .. } = &mut body[phi].op {
                 let entries = incoming.iter_mut().filter(|entry| entry.block == block);

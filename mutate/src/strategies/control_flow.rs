@@ -7,7 +7,7 @@ use super::insert::condition;
 use crate::constants::{self, is_integer};
 use crate::error::{Miss, Outcome, applies_if};
 use crate::site::{Choose, Gap, Site};
-use crate::surgery::{is_pad, remove_unreachable, set_terminator, successors};
+use crate::surgery::{remove_unreachable, set_terminator};
 
 fn is_conditional(_: View<'_>, op: &Op) -> bool {
     matches!(op, Op::BranchIf { .. } | Op::Switch { .. })
@@ -56,13 +56,13 @@ pub(super) fn redirect_edge(site: &mut Site<'_, '_>) -> Outcome {
         tree.immediate_dominator(target).is_some_and(|above| tree.dominates(above, source))
     };
     let targets = body.blocks().filter(keeps_dominance);
-    *edge = site.rng.pick(targets.filter(|&target| target != *edge && !is_pad(body, target)))?;
+    *edge = site.rng.pick(targets.filter(|&target| target != *edge && !body.is_pad(target)))?;
     set_terminator(site.editor, id, op)
 }
 
 pub(super) fn fold_branch(site: &mut Site<'_, '_>) -> Outcome {
     let id = site.instruction(is_conditional)?;
-    let target = site.rng.pick(successors(&site.editor.body()[id].op))?;
+    let target = site.rng.pick(site.editor.body()[id].op.successors())?;
     set_terminator(site.editor, id, Op::Branch { target })?;
     remove_unreachable(site.editor);
     Ok(())
