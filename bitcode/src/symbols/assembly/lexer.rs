@@ -74,21 +74,19 @@ pub(super) fn statements(text: &[u8], syntax: Syntax) -> Vec<Vec<Token>> {
         let is_alternative = syntax.is_inline && matches!(rest, [b'$', b'(' | b'|' | b')', ..]);
         let (length, kind) = match first {
             _ if is_comment => (until(b"\n"), None),
-            b'/' if rest.starts_with(b"/*") => ((until(b"*/") + 2).min(rest.len()), None),
+            b'/' if rest.starts_with(b"/*") => {
+                (rest[2..].find(b"*/").map_or(rest.len(), |end| end + b"/**/".len()), None)
+            }
             _ if first == b'\n' || is_alternative || rest.starts_with(syntax.separator) => {
                 statements.extend((!current.is_empty()).then(|| std::mem::take(&mut current)));
-                (
-                    if is_alternative {
-                        2
-                    } else if first == b'\n' {
-                        1
-                    } else {
-                        syntax.separator.len()
-                    },
-                    None,
-                )
+                match first {
+                    b'\n' => (1, None),
+                    _ if is_alternative => (2, None),
+                    _ => (syntax.separator.len(), None),
+                }
             }
             _ if first.is_ascii_whitespace() => (1, None),
+            b'\'' if let Some(length) = character_length(rest) => (length, Some(Kind::Number)),
             b'"' => (quoted_length(rest), Some(Kind::Quoted)),
             b'\\' => (
                 1 + rest[1..]
@@ -125,6 +123,15 @@ fn word_length(text: &[u8], syntax: Syntax) -> usize {
             [byte, ..] if is_word_byte(byte) => 1,
             _ => return length,
         };
+    }
+}
+
+/// A constant such as `'#'` or `'\n'`, whose character must start no comment, string or name.
+fn character_length(text: &[u8]) -> Option<usize> {
+    match text {
+        [_, b'\\', _, b'\'', ..] => Some(4),
+        [_, _, b'\'', ..] => Some(3),
+        _ => None,
     }
 }
 

@@ -188,6 +188,8 @@ mod tests {
                 ".section .text.fun,\"axG\",@progbits,other,comdat",
             ),
             (X86, "{fun} vaddps fun, %zmm0 {fun}", "{fun} vaddps other, %zmm0 {fun}"),
+            (X86, "cmpb $'\"', fun\nmovb $'#', fun", "cmpb $'\"', other\nmovb $'#', other"),
+            (X86, ".quad '\\'', ';', fun /*/ fun */", ".quad '\\'', ';', other /*/ fun */"),
             (X86, ".reloc ., fun, fun", ".reloc ., fun, other"),
             (X86, ".symver fun, fun@@fun", ".symver other, other@@fun"),
             (
