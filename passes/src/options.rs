@@ -31,7 +31,7 @@ impl<'a> Options<'a> {
                 Some(option) if value.is_empty() => {
                     Err(format!("`{key}` needs a value: {key}={}", option.value))
                 }
-                Some(_) => Ok((key, value)),
+                Some(_) => check_value(key, value, known).map(|()| (key, value)),
                 None if known.is_empty() => {
                     Err(format!("unknown option `{key}`; this pass takes none"))
                 }
@@ -73,5 +73,20 @@ impl<'a> Options<'a> {
                 Error::Usage(format!("`{key}` is one of {}, not `{value}`", names.join(", ")))
             },
         )
+    }
+}
+
+/// A value may hold almost anything, so these slips would otherwise end up in the names of symbols.
+fn check_value(key: &str, value: &str, known: &[OptionInfo]) -> Result<(), String> {
+    let words = value.split([',', ' ', ':']).skip(1);
+    let mut keys = words.filter_map(|word| Some(word.split_once('=')?.0));
+    if let Some(next) = keys.find(|&next| known.iter().any(|option| option.name == next)) {
+        return Err(format!("options are separated by `;`, which is missing before `{next}=`"));
+    }
+    match value.as_bytes() {
+        [first @ (b'"' | b'\''), .., last] if first == last => {
+            Err(format!("the value of `{key}` takes no quotes; quote the whole pipeline instead"))
+        }
+        _ => Ok(()),
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bitsmith_bitcode::Name;
+use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use crate::{Error, Options, Result};
@@ -23,6 +24,11 @@ impl Patterns {
         let mut patterns = Self::default();
         for glob in options.all(key).flat_map(|list| list.split(',')) {
             patterns.add_glob(glob.trim().as_bytes())?;
+        }
+        if patterns.rules.is_empty() && !patterns.exceptions.is_empty() {
+            return Err(Error::Usage(format!(
+                "`{key}` has only exceptions; for all other symbols, start it with `*,`"
+            )));
         }
         Ok(patterns)
     }
@@ -88,8 +94,8 @@ struct Glob {
 
 impl Glob {
     fn new(text: &[u8]) -> Result<Self> {
-        // In a name, `**` means no more than `*`.
-        let mut text = text.to_vec();
+        // In a name, `**` means no more than `*`. `[^a]` is another spelling of `[!a]`.
+        let mut text = text.replace("[^", "[!");
         text.dedup_by(|next, last| (*last, *next) == (b'*', b'*'));
         let pattern = glob::Pattern::new(&String::from_utf8_lossy(&text)).map_err(|error| {
             Error::Usage(format!("`{}` is no pattern: {}", Name::escape(&text), error.msg))
@@ -110,10 +116,10 @@ impl Glob {
 #[test]
 fn a_glob_matches_as_in_a_shell() {
     let matches = |glob: &[u8], name: &[u8]| Glob::new(glob).unwrap().matches(name);
-    for glob in ["lua_*", "*open", "l?a_**n", "[kl]ua*[!x]", "lua_open"] {
+    for glob in ["lua_*", "*open", "l?a_**n", "[kl]ua*[!x]", "[^x]ua*", "lua_open"] {
         assert!(matches(glob.as_bytes(), b"lua_open"), "{glob}");
     }
-    for glob in ["lua_*x", "ua*", "lua_open*n", "lua_[!o]*"] {
+    for glob in ["lua_*x", "ua*", "lua_open*n", "lua_[!o]*", "lua_[^o]*"] {
         assert!(!matches(glob.as_bytes(), b"lua_open"), "{glob}");
     }
     assert!(matches(b"\xff*", b"\xffa") && !matches(b"\xff*", b"\xfea"));

@@ -140,4 +140,13 @@ mod tests {
         assert!(complaint("repair<scope=tag;scope=tag>").contains("twice"));
         assert!(complaint("reencode<fast=1>").contains("takes none"));
     }
+
+    #[test]
+    fn slips_do_not_become_names() {
+        assert!(complaint("prefix-symbols<prefix=v2_,keep=main>").contains("before `keep=`"));
+        assert!(complaint("entry-prologue<call=hook args=name>").contains("before `args=`"));
+        assert!(complaint("prefix-symbols<prefix=\"v2_\">").contains("no quotes"));
+        assert!(complaint("localize-symbols<keep=!main>").contains("only exceptions"));
+        assert_eq!(names("localize-symbols<keep=a,operator=,*,!main>"), ["localize-symbols"]);
+    }
 }
