@@ -36,6 +36,15 @@ pub fn cases(folder: &str) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// The first block of code under a heading of a page.
+pub fn example(page: &str, heading: &str) -> Result<String> {
+    let text = fs::read_to_string(path(page))?;
+    let block = text
+        .split_once(&format!("# {heading}\n"))
+        .and_then(|(_, section)| Some(section.split("```").nth(1)?.split_once('\n')?.1.to_owned()));
+    block.with_context(|| format!("{page} has no example under `{heading}`"))
+}
+
 /// A folder among Cargo's build products.
 pub fn target(folder: &str) -> PathBuf {
     path(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join(folder)

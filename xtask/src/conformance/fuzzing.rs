@@ -1,9 +1,8 @@
 //! Each release accepts the mutants of its modules, and real engines can drive the mutator.
 
 use std::fs;
-use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::Group;
 use crate::fixtures::{Recipe, THIN_LTO};
@@ -13,6 +12,9 @@ use crate::project;
 
 const MUTANTS: usize = 100;
 const ENGINE_RUNS: usize = 1000;
+/// Lets AFL++ run on a shared machine that is not tuned for it.
+const AFL_ON_ANY_MACHINE: &str =
+    "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 AFL_NO_AFFINITY=1 AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1";
 
 pub fn register(group: &mut Group) -> Result<()> {
     group.add_for_all("mutants", mutants_verify);
@@ -51,55 +53,41 @@ fn candidates_verify(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-/// Builds the mutator's libraries, and gives the lab two seeds and the harness.
-fn prepare_engine(lab: &Lab) -> Result<PathBuf> {
+/// Runs an example of the mutator's front page, with these flags to end the engine's run early.
+/// Gives all that is printed.
+fn run_example(lab: &Lab, heading: &str, engine: &str, flags: &str) -> Result<String> {
+    let example = project::example("mutate/engines/README.md", heading)?;
+    let manual = fs::read_to_string(project::path("docs/fuzzing.md"))?;
+    ensure!(manual.contains(&example), "the manual's example for {heading} differs");
+
     lab::output(project::cargo("build", &project::path("")).args(["-p", "bitsmith-mutator"]))?;
+    for library in ["libbitsmith_mutator.a", "libbitsmith_mutator.so"] {
+        lab.import(&project::target("debug").join(library))?;
+    }
     fs::create_dir(lab.path("corpus"))?;
     for seed in ["tour-22.bc", "full-lto-22.bc"] {
         lab.import_as(&project::fixture(seed), &format!("corpus/{seed}"))?;
     }
+    // This harness has LLVM judge each input.
     lab.import(&project::case("fuzzing/harness.c"))?;
-    Ok(project::target("debug"))
-}
-
-fn harness_arguments(lab: &Lab) -> Result<String> {
-    let flags = lab.run("llvm-config --cflags --ldflags --libs")?;
-    Ok(format!("-w -fsanitize=fuzzer harness.c -o harness {flags}"))
+    let llvm = lab.run("llvm-config --cflags --ldflags --libs")?.replace('\n', " ");
+    let script = example.replace("-o harness", &format!("-o harness -w {llvm}"));
+    let script = script.replace(engine, &format!("{engine} {flags}"));
+    let outcome = lab.shell(&format!("exec > log 2>&1\nexport {AFL_ON_ANY_MACHINE}\n{script}"));
+    let log = String::from_utf8_lossy(&lab.read("log")?).into_owned();
+    outcome.with_context(|| log.clone())?;
+    Ok(log)
 }
 
 fn libfuzzer(lab: &Lab) -> Result<()> {
-    let library = prepare_engine(lab)?.join("libbitsmith_mutator.a");
-    let hooks = "-u LLVMFuzzerCustomMutator -u LLVMFuzzerCustomCrossOver";
-    lab::output(lab.command(&format!("clang {} {hooks}", harness_arguments(lab)?))?.arg(library))?;
-    let line = format!("./harness corpus -seed=1 -max_len=65536 -runs={ENGINE_RUNS}");
-    let done = lab.command(&line)?.output()?;
-    let log = String::from_utf8_lossy(&done.stderr);
-    let has_used_both = ["Custom-", "CustomCrossOver-"].iter().all(|hook| log.contains(hook));
-    ensure!(done.status.success() && has_used_both, "{log}");
+    let flags = format!("-seed=1 -runs={ENGINE_RUNS}");
+    let log = run_example(lab, "libFuzzer", "./harness", &flags)?;
+    ensure!(["Custom-", "CustomCrossOver-"].iter().all(|hook| log.contains(hook)), "{log}");
     Ok(())
 }
 
 fn afl(lab: &Lab) -> Result<()> {
-    let library = prepare_engine(lab)?.join("libbitsmith_mutator.so");
-    let tool = |name: &str, arguments: &str| {
-        let mut command = std::process::Command::new(name);
-        command.args(arguments.split_whitespace()).current_dir(lab.path(""));
-        command
-    };
-    lab::output(&mut tool("afl-clang-fast", &harness_arguments(lab)?))?;
-    let switches = [
-        "AFL_CUSTOM_MUTATOR_ONLY",
-        "AFL_DISABLE_TRIM",
-        // The rest let it run on a shared machine that is not tuned for it.
-        "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES",
-        "AFL_NO_AFFINITY",
-        "AFL_NO_UI",
-        "AFL_SKIP_CPUFREQ",
-    ];
-    let line = format!("-i corpus -o out -s 1 -t 10000 -E {ENGINE_RUNS} -- ./harness");
-    let mut fuzz = tool("afl-fuzz", &line);
-    fuzz.env("AFL_CUSTOM_MUTATOR_LIBRARY", library).envs(switches.map(|name| (name, "1")));
-    lab::output(&mut fuzz)?;
+    run_example(lab, "AFL++", "afl-fuzz", &format!("-s 1 -t 10000 -E {ENGINE_RUNS}"))?;
     let crashes = files_in(lab, "out/default/crashes")?;
     ensure!(crashes.is_empty(), "LLVM rejects {crashes:?}");
     ensure!(files_in(lab, "out/default/queue")?.len() > 4, "no mutant has reached new code");

@@ -1,6 +1,6 @@
 //! The recipes of `docs/link-time.md` work as they are printed.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::judge::same_text;
 use super::{Group, libraries};
@@ -50,10 +50,6 @@ pub fn register(group: &mut Group) -> Result<()> {
     Ok(())
 }
 
-/// The first block of code under a heading.
 fn recipe(heading: &str) -> Result<String> {
-    let page = std::fs::read_to_string(project::path("docs/link-time.md"))?;
-    let (_, section) = page.split_once(&format!("# {heading}\n")).context("no such recipe")?;
-    let block = section.split("```").nth(1).and_then(|block| block.split_once('\n'));
-    Ok(block.context("the recipe has no code")?.1.to_owned())
+    project::example("docs/link-time.md", heading)
 }
