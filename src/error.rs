@@ -2,6 +2,8 @@
 
 use std::io;
 
+use rayon::prelude::*;
+
 use crate::{bitcode, container, emit, passes};
 
 /// The result of an operation on a file.
@@ -65,4 +67,11 @@ impl<T, E: Into<Cause>> InFile<T> for Result<T, E> {
     fn in_file(self, file: &str) -> Result<T> {
         self.map_err(|cause| Error::new(file, cause))
     }
+}
+
+/// Collects results so that the error is the first in order, however the threads ran.
+pub(crate) fn in_order<R: Send>(
+    results: impl IndexedParallelIterator<Item = Result<R>>,
+) -> Result<Vec<R>> {
+    results.collect::<Vec<_>>().into_iter().collect()
 }

@@ -93,11 +93,13 @@ pub fn write_files(files: &[(impl AsRef<Path>, Pieces)]) -> Result<()> {
     staged.into_iter().try_for_each(|(path, file)| file.commit().in_file(&name(path)))
 }
 
-/// Whether a path names an open descriptor. A file behind it, such as a log, must not be replaced.
-fn is_descriptor(path: &Path) -> bool {
+/// Whether a path names a pipe, a device or an open descriptor, which is written to in place. A
+/// file behind a descriptor, such as a log, must not be replaced.
+pub(crate) fn is_stream(path: &Path) -> bool {
     let names = [STANDARD_STREAM, "/dev/stdout", "/dev/stderr"];
     names.iter().any(|name| path == *name)
         || ["/dev/fd", "/proc/self/fd"].iter().any(|folder| path.starts_with(folder))
+        || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 fn write_stream(path: &Path, bytes: &Pieces) -> io::Result<()> {
@@ -110,12 +112,11 @@ fn write_stream(path: &Path, bytes: &Pieces) -> io::Result<()> {
     out.flush()
 }
 
-/// Writes a file's new contents beside it. `None` for a stream or a device, which stays in place.
+/// Writes a file's new contents beside it. `None` for a stream.
 fn stage(path: &Path, bytes: &Pieces, may_be_nameless: bool) -> io::Result<Option<Staged>> {
     let (target, permissions) = match fs::metadata(path) {
-        _ if is_descriptor(path) => return Ok(None),
+        _ if is_stream(path) => return Ok(None),
         Ok(existing) if existing.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-        Ok(existing) if !existing.is_file() => return Ok(None),
         Ok(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         // A link to a file that is yet to be made.

@@ -24,6 +24,7 @@
 pub mod campaign;
 mod document;
 mod error;
+mod extract;
 mod files;
 mod listing;
 mod source;

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::bitcode::{Bitcode, Bytes};
-use crate::container::{Container, ContainerKind, Kind};
+use crate::container::{Container, ContainerKind, Kind, Leaf};
 use crate::emit::LlvmEngine;
 use crate::error::InFile;
 use crate::{Cause, Result, files};
@@ -64,4 +64,17 @@ impl Source {
     pub(crate) fn member_path(&self, member: &[u8]) -> PathBuf {
         self.folder.join(OsStr::from_bytes(member))
     }
+}
+
+/// A file itself if it is bitcode, or else the bitcode files that it embeds.
+pub(crate) fn bitcode_in(leaf: &Leaf) -> Result<Vec<Bytes>> {
+    Ok(match leaf.kind() {
+        Kind::Bitcode => vec![leaf.bytes().clone()],
+        Kind::Foreign | Kind::Import => Vec::new(),
+        _ => {
+            let sections = leaf.object()?.bitcode_sections()?;
+            let files = sections.iter().flat_map(|section| &section.files);
+            files.map(|file| leaf.bytes().slice_ref(file)).collect()
+        }
+    })
 }

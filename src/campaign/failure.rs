@@ -20,6 +20,8 @@ const CAUGHT_CRASH: &str = "PLEASE submit a bug report";
 /// Parts of the names of functions that only report a crash.
 const REPORTERS: &[&str] =
     &["PrintStackTrace", "SignalHandler", "libc.so", "libpthread", "__restore_rt"];
+/// What precedes the name of the function that LLVM was working on.
+const IN_FUNCTION: &str = "in function";
 /// A shell whose command dies by a signal exits with this plus the signal's number.
 const SHELL_SIGNAL_BASE: i32 = 128;
 const CRASH_SIGNALS: [i32; 6] = [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP];
@@ -59,7 +61,7 @@ impl Failure {
             Ending::Exited(1..) if cause(&text).is_some() || text.contains(CAUGHT_CRASH) => {}
             Ending::Exited(_) | Ending::Stopped => return None,
         }
-        let last_words = || text.lines().rfind(|line| !line.trim().is_empty()).map(generalise);
+        let last_words = || Some(generalise(&String::from_utf8_lossy(run.last_words()?)));
         let signature =
             match cause(&text).map(generalise).or_else(|| stack(&text)).or_else(last_words) {
                 Some(detail) => {
@@ -119,6 +121,12 @@ fn generalise(line: &str) -> String {
         }
         None => line,
     };
+    // The same fault is met in many functions.
+    let line = line.find(IN_FUNCTION).map_or(line.to_owned(), |start| {
+        let (head, name) = line.split_at(start + IN_FUNCTION.len());
+        let rest = name.trim_start_matches([':', ' ']).split_once(' ').unwrap_or_default().1;
+        format!("{head} _ {rest}")
+    });
     let words = line.split_whitespace().map(|word| match word {
         _ if is_source_position(word) => word.to_owned(),
         _ if word.starts_with(['%', '@']) || word.starts_with("0x") => "_".to_owned(),
@@ -172,6 +180,15 @@ mod tests {
         let stderr = "LLVM ERROR: Cannot select: 0x55d1: i128 = bswap t7\n  t7: i128 = add\n";
         let found = signature(Ending::Signalled(6), stderr).unwrap();
         assert_eq!(found, "SIGABRT: LLVM ERROR: Cannot select: _ i# = bswap");
+    }
+
+    #[test]
+    fn one_fault_in_two_functions_has_one_signature() {
+        let of = |stderr| signature(Ending::Signalled(6), stderr).unwrap();
+        let first = of("LLVM ERROR: cannot select: G_FSHR (in function: first)");
+        assert_eq!(first, of("LLVM ERROR: cannot select: G_FSHR (in function: second)"));
+        assert_ne!(first, of("LLVM ERROR: cannot select: G_BRJT (in function: first)"));
+        assert_eq!(of("in function f: no registers"), "SIGABRT: in function _ no registers");
     }
 
     #[test]

@@ -38,6 +38,8 @@ pub struct Tally {
     pub runs: u64,
     /// Those in which the command rejected its input in good order.
     pub rejected: u64,
+    /// The latest of those.
+    pub last_rejection: Option<Run>,
     /// One for each way in which the others failed.
     pub findings: BTreeMap<Failure, Finding>,
 }
@@ -78,7 +80,11 @@ impl Campaign<'_> {
                 Some(failure) => {
                     self.record(tally, self.finding(failure, index, parent, mutant), &run)?
                 }
-                None => tally.rejected += u64::from(matches!(run.ending, Ending::Exited(1..))),
+                None if matches!(run.ending, Ending::Exited(1..)) => {
+                    tally.rejected += 1;
+                    tally.last_rejection = Some(run);
+                }
+                None => {}
             }
             watch(tally);
             Ok(())

@@ -10,10 +10,12 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use bstr::ByteSlice;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::{Stop, lock};
+use crate::bitcode::Name;
 
 /// How much of standard error is kept. A crash is reported last, so it is the end.
 const KEPT_OUTPUT: usize = 256 << 10;
@@ -29,6 +31,23 @@ pub struct Run {
     pub ending: Ending,
     /// The end of what it wrote to standard error.
     pub stderr: Vec<u8>,
+}
+
+impl Run {
+    /// The last line that it wrote.
+    pub(super) fn last_words(&self) -> Option<&[u8]> {
+        self.stderr.lines().rfind(|line| !line.trim_ascii().is_empty())
+    }
+}
+
+impl fmt::Display for Run {
+    /// Its ending and its last line.
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.last_words() {
+            Some(line) => write!(out, "{}, after `{}`", self.ending, Name::escape(line)),
+            None => self.ending.fmt(out),
+        }
+    }
 }
 
 /// How a command ended.
@@ -59,6 +78,8 @@ impl fmt::Display for Ending {
 }
 
 pub(super) fn run(command: &mut Command, timeout: Duration, stop: &Stop) -> io::Result<Run> {
+    #[cfg(target_os = "linux")]
+    end_with_us(command);
     let mut child =
         command.stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0).spawn()?;
     let (group, pipe) = (Pid::from_child(&child), child.stderr.take());
@@ -78,6 +99,15 @@ pub(super) fn run(command: &mut Command, timeout: Duration, stop: &Stop) -> io::
     _ = output_end.recv_timeout(OUTPUT_PATIENCE);
     let stderr = std::mem::take(&mut *lock(&tail.0)).into();
     Ok(Run { ending: cut_short.or(own_ending).unwrap_or(Ending::Stopped), stderr })
+}
+
+/// If we are killed outright, nobody is left to end a command that hangs.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "only the child can ask for this, before it starts its program")]
+fn end_with_us(command: &mut Command) {
+    let ask = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?);
+    // SAFETY: it makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(ask) };
 }
 
 /// Gives the reason why the process must be killed, or `None` once it has ended by itself.

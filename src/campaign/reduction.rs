@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Ending, Error, Result, Run, Stop, Target};
+use crate::files::{is_stream, write_file};
 use crate::mutate::{self, Bytes, Judge, Specimen, Verdict};
-use crate::write_file;
 
 /// A reduction in which a command judges the candidates.
 pub struct Reduction<'a> {
@@ -12,7 +12,8 @@ pub struct Reduction<'a> {
     pub target: &'a Target,
     /// Whether a run shows what is wanted.
     pub is_interesting: &'a (dyn Fn(&Run) -> bool + Sync),
-    /// A file that always holds the best candidate so far, however the process ends.
+    /// A file that always holds the best candidate so far, however the process ends. A stream
+    /// cannot take back what it has been given, and so gets only the result.
     pub checkpoint: Option<&'a Path>,
     /// Learns the size of each new best candidate, and the step that made it.
     pub on_gain: &'a (dyn Fn(usize, &str) + Sync),
@@ -24,7 +25,11 @@ impl Reduction<'_> {
     /// Shrinks a module that is known to be interesting.
     pub fn run(&self, original: Specimen) -> Result<Bytes> {
         self.improved(original.bytes(), "original")?;
-        mutate::reduce(original, self)
+        let best = mutate::reduce(original, self)?;
+        if let Some(stream) = self.checkpoint.filter(|path| is_stream(path)) {
+            write_file(stream, &best.clone().into())?;
+        }
+        Ok(best)
     }
 }
 
@@ -44,7 +49,7 @@ impl Judge for Reduction<'_> {
     }
 
     fn improved(&self, best: &Bytes, step: &str) -> Result<()> {
-        if let Some(path) = self.checkpoint {
+        if let Some(path) = self.checkpoint.filter(|path| !is_stream(path)) {
             write_file(path, &best.clone().into())?;
         }
         (self.on_gain)(best.len(), step);

@@ -11,6 +11,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::{Error, Result, Run, Stop, process};
+use crate::error::InFile;
 use crate::files;
 
 /// What stands for the path of the input, in arguments and in what a command prints.
@@ -34,25 +35,26 @@ pub struct Target {
 impl Target {
     /// Runs it on a module.
     pub fn run(&self, module: &[u8], stop: &Stop) -> Result<Run> {
-        self.run_in_scratch_folder(module, stop).map_err(|cause| Error::Command {
-            program: files::display(Path::new(&self.program), "-"),
-            cause,
-        })
-    }
-
-    /// The folder also takes what the command writes beside its input, as `llc` does.
-    fn run_in_scratch_folder(&self, module: &[u8], stop: &Stop) -> io::Result<Run> {
-        let folder = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir()?;
+        // The folder also takes what the command writes beside its input, as `llc` does.
+        let folder = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir();
+        let folder = folder.in_file("a scratch folder")?;
         let path = folder.path().join("input.bc");
-        fs::write(&path, module)?;
-        let stdin = if self.takes_path() { Stdio::null() } else { File::open(&path)?.into() };
+        let stdin = self.provide(module, &path).in_file(&files::display(&path, "-"))?;
         let mut command = Command::new(&self.program);
         command.args(self.arguments_for(&path)).stdin(stdin);
-        let run = process::run(&mut command, self.timeout, stop)?;
+        let run = process::run(&mut command, self.timeout, stop).map_err(|cause| {
+            Error::Command { program: files::display(Path::new(&self.program), "-"), cause }
+        })?;
         // A name that differs from run to run would give each crash a signature of its own.
         let stderr = run.stderr.replace(path.as_os_str().as_bytes(), PLACEHOLDER);
         let folder_name = folder.path().file_name().unwrap_or_default();
         Ok(Run { stderr: stderr.replace(folder_name.as_bytes(), SCRATCH_PREFIX), ..run })
+    }
+
+    /// Writes the module, and gives the command's standard input.
+    fn provide(&self, module: &[u8], path: &Path) -> io::Result<Stdio> {
+        fs::write(path, module)?;
+        Ok(if self.takes_path() { Stdio::null() } else { File::open(path)?.into() })
     }
 
     fn takes_path(&self) -> bool {

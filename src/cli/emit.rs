@@ -11,7 +11,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::shared::Context;
+use super::shared::{Context, refuse_terminal};
 use super::transform::Transform;
 
 const EXAMPLES: &str = "Examples:
@@ -119,7 +119,7 @@ fn one_of<T: Copy + Send + Sync + 'static>(
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         if self.filetype == FileType::Object {
-            self.transform.refuse_terminal()?;
+            refuse_terminal(&self.transform.output)?;
         }
         let options = Options {
             opt_level: self.opt_level,

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Result, bail};
 use bitsmith::write_files;
 use clap::Args;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::shared::{Context, print_json};
+use super::shared::{Context, make_folder, print_json};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  bitsmith extract libfoo.a -o modules")]
@@ -26,23 +26,20 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
-        let document = context.open(&self.input)?;
-        let files: Vec<_> = document
-            .extract()
+        let source = context.read(&self.input)?;
+        let files: Vec<_> = source
+            .extract()?
             .into_iter()
             .map(|(name, bytes)| (self.output.join(name), bytes))
             .collect();
         if files.is_empty() {
-            bail!("{}: it holds no bitcode", document.name());
+            bail!("{}: it holds no bitcode", source.name);
         }
         let input = self.input.canonicalize().ok();
         if input.is_some() && files.iter().any(|(path, _)| path.canonicalize().ok() == input) {
-            bail!(
-                "{}: one of its modules would overwrite it; choose another folder",
-                document.name()
-            );
+            bail!("{}: one of its modules would overwrite it; choose another folder", source.name);
         }
-        std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
+        make_folder(&self.output)?;
         // Each file waits for its name on a descriptor, as far as those go.
         let limit = getrlimit(Resource::Nofile);
         _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });

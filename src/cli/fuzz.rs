@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use bitsmith::campaign::{Campaign, Finding, Tally};
 use clap::Args;
 
@@ -11,7 +11,7 @@ use super::fuzzing::{
     CommandLine, Corpus, Mutation, seconds, status_line, stop_on_interrupt, stop_on_termination,
 };
 use super::outcome::{Reported, warn};
-use super::shared::{Context, print, print_json};
+use super::shared::{Context, make_folder, print, print_json};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  bitsmith fuzz corpus -o findings --time 600 -- llc -O2 {}")]
@@ -60,7 +60,7 @@ impl Arguments {
         let mutator = self.mutation.mutator()?;
         context.start_threads(usize::MAX);
         let corpus = Corpus::read(context, &self.corpus)?;
-        std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
+        make_folder(&self.output)?;
         let campaign = Campaign {
             target: &self.command.target(self.crash_status),
             mutator: &mutator,
@@ -89,8 +89,14 @@ impl Arguments {
         status.finish_and_clear();
 
         report(&tally, self.json)?;
-        if tally.runs > 0 && tally.rejected == tally.runs && !self.mutation.invalid {
-            warn("the command rejected every mutant; are its arguments and its version right?");
+        if let Some(run) = &tally.last_rejection
+            && tally.rejected == tally.runs
+            && !self.mutation.invalid
+        {
+            warn(format_args!(
+                "the command rejected every mutant, the last with {run}; are its arguments and \
+                 its version right?"
+            ));
         }
         ensure!(tally.findings.is_empty(), Reported);
         let has_budget = self.count.is_some() || self.time.is_some();
@@ -99,7 +105,7 @@ impl Arguments {
     }
 }
 
-fn counts(Tally { runs, rejected, findings }: &Tally) -> String {
+fn counts(Tally { runs, rejected, findings, .. }: &Tally) -> String {
     let failed: u64 = findings.values().map(|finding| finding.count).sum();
     format!("{runs} runs, {rejected} rejected, {failed} failed, {} distinct", findings.len())
 }

@@ -128,7 +128,7 @@ impl Corpus {
             let known = corpus.names.len();
             for file in files_in(path).with_context(|| path.display().to_string())? {
                 if let Err(error) = corpus.add(context, &file) {
-                    warn(format_args!("{error:#}; it is left out"));
+                    warn(format_args!("{error:#}; the file is left out"));
                 }
             }
             ensure!(corpus.names.len() > known, "{}: it holds no valid module", path.display());
@@ -138,15 +138,17 @@ impl Corpus {
 
     fn add(&mut self, context: &Context, path: &Path) -> Result<()> {
         let document = Document::parse(context.read(path)?)?;
-        let known = self.names.len();
+        let (mut specimens, mut names) = (Vec::new(), Vec::new());
         for member in document.members() {
             for file in member.bitcode() {
                 let name = member.path().to_owned();
-                self.specimens.push(Specimen::new(file.original().clone()).context(name.clone())?);
-                self.names.push(name);
+                specimens.push(Specimen::new(file.original().clone()).context(name.clone())?);
+                names.push(name);
             }
         }
-        ensure!(self.names.len() > known, "{}: it holds no bitcode", document.name());
+        ensure!(!names.is_empty(), "{}: it holds no bitcode", document.name());
+        self.specimens.append(&mut specimens);
+        self.names.append(&mut names);
         Ok(())
     }
 }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use bitsmith::bitcode::bitstream::Pieces;
 use bitsmith::write_files;
 use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use super::shared::print;
+use super::shared::{make_folder, print};
 use super::{Cli, binutils};
 
 const COMPLETIONS_EXAMPLES: &str = "Examples:
@@ -52,7 +52,7 @@ impl Pages {
         };
         let pages = [&root].into_iter().chain(root.get_subcommands()).map(page);
         let pages = pages.collect::<Result<Vec<_>>>()?;
-        std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
+        make_folder(&self.output)?;
         Ok(write_files(&pages)?)
     }
 }

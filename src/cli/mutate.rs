@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::fuzzing::{Corpus, Mutation};
-use super::shared::{Context, print, print_json};
+use super::shared::{Context, make_folder, print, print_json};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  bitsmith mutate a.bc b.bc -o mutants --seed 7 --count 1000")]
@@ -58,7 +58,7 @@ impl Arguments {
     fn make(&self, context: &Context, mutator: &Mutator, folder: &Path) -> Result<()> {
         context.start_threads(usize::MAX);
         let Corpus { specimens, names } = Corpus::read(context, &self.inputs)?;
-        std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+        make_folder(folder)?;
         let make = |index| {
             let (parent, mutant) = mutator.nth(&specimens, self.mutation.seed, index);
             let parent = &names[parent];

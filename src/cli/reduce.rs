@@ -1,20 +1,17 @@
 //! `bitsmith reduce`
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use bitsmith::bitcode::Name;
+use bitsmith::bitcode::Bitcode;
 use bitsmith::campaign::{Ending, Failure, Reduction, Run, Target};
 use bitsmith::mutate::Specimen;
-use bitsmith::write_file;
-use bstr::ByteSlice;
 use clap::Args;
 
 use super::fuzzing::{CommandLine, seconds, status_line, stop_on_interrupt};
-use super::outcome::{Usage, warn};
-use super::shared::Context;
+use super::outcome::warn;
+use super::shared::{Context, refuse_assembly_name, refuse_terminal};
 
 #[derive(Args)]
 #[command(
@@ -43,11 +40,13 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
-        if self.output == *"-" && io::stdout().is_terminal() {
-            bail!(Usage("the output is binary, and standard output is a terminal".to_owned()));
-        }
+        refuse_terminal(&self.output)?;
+        refuse_assembly_name(&self.output)?;
         context.start_threads(usize::MAX);
         let source = context.read(&self.input)?;
+        if !Bitcode::is_bitcode(&source.bytes) && !source.extract()?.is_empty() {
+            bail!("{}: not lone bitcode; take a module out with `bitsmith extract`", source.name);
+        }
         let original = Specimen::new(source.bytes.clone()).with_context(|| source.name.clone())?;
         let (target, stop) = (self.command.target(Vec::new()), stop_on_interrupt()?);
 
@@ -57,25 +56,21 @@ impl Arguments {
             Some(_) => Failure::of(run, &target) == wanted,
             None => run.ending == Ending::Exited(0),
         };
-        // A stream cannot take back what it has been given.
-        let is_stream = self.output == *"-"
-            || self.output.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
         let status = status_line()?;
         let reduction = Reduction {
             target: &target,
             is_interesting: &is_interesting,
-            checkpoint: (!is_stream).then_some(&self.output),
+            checkpoint: Some(&self.output),
             on_gain: &|size, step| status.set_message(format!("{size} bytes, after {step}")),
             stop: stop.within(self.time),
         };
         let best = reduction.run(original)?;
         status.finish_and_clear();
-        if is_stream {
-            write_file(&self.output, &best.into())?;
-        }
         ensure!(!stop.is_requested(), "interrupted; the output is the smallest candidate so far");
         if reduction.stop.is_due() {
             warn("the time is up; the output is the smallest candidate so far");
+        } else if Bitcode::parse(best)?.modules().iter().all(|left| left.globals().is_empty()) {
+            warn("no function or variable is left; does the command depend on its input?");
         }
         Ok(())
     }
@@ -93,11 +88,5 @@ fn wanted_failure(run: &Run, target: &Target, wants_failure: bool) -> Result<Opt
         (_, false) if failure.is_some() => ("succeed", "; --crash keeps a crash instead"),
         (_, false) => ("succeed", ""),
     };
-    let last_line = run.stderr.lines().rfind(|line| !line.trim_ascii().is_empty());
-    let last_words = last_line.map(|line| format!(", after `{}`", Name::escape(line)));
-    bail!(
-        "the command does not {expected} on the original: {}{}{advice}",
-        run.ending,
-        last_words.unwrap_or_default()
-    )
+    bail!("the command does not {expected} on the original: {run}{advice}")
 }

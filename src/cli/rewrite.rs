@@ -4,7 +4,7 @@ use anyhow::Result;
 use bitsmith::Document;
 use clap::Args;
 
-use super::shared::Context;
+use super::shared::{Context, refuse_terminal};
 use super::transform::Transform;
 
 const EXAMPLES: &str = "Examples:
@@ -23,7 +23,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
-        self.transform.refuse_terminal()?;
+        refuse_terminal(&self.transform.output)?;
         self.transform.run(context, "encode", Document::rewrite)
     }
 }

@@ -1,11 +1,11 @@
 //! Arguments and steps that several commands have in common.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use bitsmith::container::{ContainerKind, ThinOutput};
 use bitsmith::emit::LlvmEngine;
 use bitsmith::{Document, Source};
@@ -110,6 +110,27 @@ pub fn thin_output(
             "--overwrite-members needs the output in the thin archive's own folder".to_owned(),
         )),
     }
+}
+
+/// For an output that is binary.
+pub fn refuse_terminal(output: &Path) -> Result<(), Usage> {
+    match output == "-" && io::stdout().is_terminal() {
+        true => Err(Usage("the output is binary, and standard output is a terminal".to_owned())),
+        false => Ok(()),
+    }
+}
+
+/// No command writes LLVM assembly, so nobody should be led to expect it.
+pub fn refuse_assembly_name(output: &Path) -> Result<(), Usage> {
+    let cause = "the output is not LLVM assembly, so it cannot be named `.ll`";
+    match output.extension().is_some_and(|extension| extension == "ll") {
+        true => Err(Usage(cause.to_owned())),
+        false => Ok(()),
+    }
+}
+
+pub fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).with_context(|| path.display().to_string())
 }
 
 /// Buffers standard output for the length of a function.

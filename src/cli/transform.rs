@@ -1,6 +1,5 @@
 //! What `rewrite` and `emit` have in common: one input, passes over it, and one output.
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -11,7 +10,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::outcome::{Usage, warn, warn_of_passes};
-use super::shared::{Context, thin_output};
+use super::shared::{Context, refuse_assembly_name, thin_output};
 use super::timings::Timings;
 
 #[derive(Args)]
@@ -76,12 +75,11 @@ impl Transform {
         last_phase: &str,
         work: impl FnOnce(&mut Document, &Pipeline) -> bitsmith::Result<(Report, Output)>,
     ) -> Result<()> {
-        if self.output.extension().is_some_and(|extension| extension == "ll") {
-            let cause = "the output is not LLVM assembly, so it cannot be named `.ll`";
-            return Err(Usage(cause.to_owned()).into());
-        }
+        refuse_assembly_name(&self.output)?;
         let mut timings = Timings::start();
-        let mut pipeline: Pipeline = self.passes.join(",").parse()?;
+        // A build system passes an empty text for a variable that is not set.
+        let texts = self.passes.iter().map(|text| text.trim()).filter(|text| !text.is_empty());
+        let mut pipeline: Pipeline = Vec::from_iter(texts).join(",").parse()?;
         pipeline.set_verify_each(self.verify_each);
         let has_side_files = self.side_files(&pipeline).next().is_some();
         pipeline.set_brief(!has_side_files);
@@ -162,14 +160,5 @@ impl Transform {
             taken.push(resolved(path));
         }
         Ok(())
-    }
-
-    pub fn refuse_terminal(&self) -> Result<(), Usage> {
-        match self.output == Path::new("-") && io::stdout().is_terminal() {
-            true => {
-                Err(Usage("the output is binary, and standard output is a terminal".to_owned()))
-            }
-            false => Ok(()),
-        }
     }
 }

@@ -46,6 +46,7 @@ impl Document {
         options: &Options,
         tell: impl Fn(Progress) + Sync,
     ) -> Result<Output> {
+        self.require_unspent()?;
         self.require_bitcode()?;
         let is_single = self.kind() == ContainerKind::Single;
         if !is_single && options.file_type != FileType::Object {

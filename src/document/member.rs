@@ -7,6 +7,7 @@ use crate::bitcode::target::Triple;
 use crate::bitcode::{Bitcode, BodyEdits, Module};
 use crate::container::{Edits, IndexSymbols, Kind, Leaf, WindowsMachine};
 use crate::error::InFile;
+use crate::source::bitcode_in;
 use crate::{Cause, Result};
 
 /// One file of an input: a member of an archive, a slice of a universal file, or the input itself.
@@ -21,20 +22,8 @@ pub struct Member {
 
 impl Member {
     pub(super) fn open(leaf: &Leaf) -> Result<Self> {
-        let files = match leaf.kind() {
-            Kind::Bitcode => vec![leaf.bytes().clone()],
-            Kind::Foreign | Kind::Import => Vec::new(),
-            _ => {
-                let sections = leaf.object()?.bitcode_sections()?;
-                sections
-                    .iter()
-                    .flat_map(|section| &section.files)
-                    .map(|file| leaf.bytes().slice_ref(file))
-                    .collect()
-            }
-        };
-        let bitcode =
-            files.into_iter().map(Bitcode::parse).collect::<Result<_, _>>().in_file(leaf.path())?;
+        let files = bitcode_in(leaf)?.into_iter().map(Bitcode::parse);
+        let bitcode = files.collect::<Result<_, _>>().in_file(leaf.path())?;
         Ok(Self { path: leaf.path().into(), kind: leaf.kind(), bitcode, outdated_by: None })
     }
 

@@ -2,7 +2,6 @@
 
 mod check;
 mod compile;
-mod extract;
 mod member;
 mod rewrite;
 mod run;
@@ -19,7 +18,8 @@ use rayon::prelude::*;
 use crate::bitcode::bitstream::Pieces;
 use crate::bitcode::{Bitcode, BodyEdits, Module};
 use crate::container::{Container, ContainerKind, Kind, Leaf, ThinOutput, WriteOptions};
-use crate::{Result, Source};
+use crate::error::{InFile, in_order};
+use crate::{Cause, Result, Source};
 
 /// An opened input: bitcode, an object that may embed some, or an archive or universal file of
 /// them.
@@ -28,6 +28,8 @@ pub struct Document {
     container: Container,
     /// One for each of the container's leaves.
     members: Vec<Member>,
+    /// Whether [`Self::rewrite`] has made edits that only its own output holds.
+    is_spent: bool,
     /// How an archive is to be written.
     pub options: WriteOptions,
 }
@@ -55,7 +57,7 @@ impl Document {
     pub fn parse(source: Source) -> Result<Self> {
         let container = source.container()?;
         let members = in_order(container.leaves().par_iter().map(Member::open))?;
-        Ok(Self { source, container, members, options: WriteOptions::default() })
+        Ok(Self { source, container, members, is_spent: false, options: WriteOptions::default() })
     }
 
     /// What messages call it.
@@ -108,6 +110,14 @@ impl Document {
         self.write_with(&BodyEdits::new())
     }
 
+    fn require_unspent(&self) -> Result<()> {
+        match self.is_spent {
+            true => Err(Cause::Refused("it cannot be used again after `rewrite`".to_owned()))
+                .in_file(self.name()),
+            false => Ok(()),
+        }
+    }
+
     /// The only member, if the whole input is one file of bitcode.
     fn lone_bitcode(&mut self) -> Option<&mut Member> {
         match (self.container.kind(), &mut self.members[..]) {
@@ -118,6 +128,8 @@ impl Document {
 
     /// Only lone bitcode can have `edits`.
     fn write_with(&mut self, edits: &BodyEdits) -> Result<Output> {
+        self.require_unspent()?;
+        self.is_spent = edits.iter().any(Option::is_some);
         let mut output = Output::default();
         // It is handed over in pieces, most of which are still views of the input.
         if let Some(only) = self.lone_bitcode() {
@@ -180,9 +192,4 @@ impl Document {
         let pairs = self.members.par_iter_mut().zip(self.container.leaves_mut()).enumerate();
         in_order(pairs.map(|(index, (member, leaf))| work(index, member, leaf)))
     }
-}
-
-/// Collects results so that the error is the first in order, however the threads ran.
-fn in_order<R: Send>(results: impl IndexedParallelIterator<Item = Result<R>>) -> Result<Vec<R>> {
-    results.collect::<Vec<_>>().into_iter().collect()
 }

@@ -8,7 +8,8 @@ use crate::{Error, Result};
 
 impl Document {
     /// Like [`Self::run`] and then [`Self::write`], in less time and memory, since the last pass
-    /// may edit bodies only on their way out. So this must be the last use of the document.
+    /// may edit bodies only on their way out. If it does, writing or compiling the document again
+    /// is refused.
     pub fn rewrite(&mut self, pipeline: &Pipeline) -> Result<(Report, Output)> {
         if self.lone_bitcode().is_none() || pipeline.verifies_each() {
             return Ok((self.run(pipeline)?, self.write()?));

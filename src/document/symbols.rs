@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::{Document, Member, in_order};
+use super::{Document, Member};
 use crate::Result;
 use crate::bitcode::ir::Visibility;
 use crate::bitcode::symbols::Definition;
 use crate::bitcode::{Bytes, Name};
 use crate::container::{self, ContainerKind, Edits, Kind, Leaf};
-use crate::error::InFile;
+use crate::error::{InFile, in_order};
 use crate::passes::symbols::{Inventory, Occurrence, Plan, SymbolRules};
 use crate::passes::{self, Change, PassReport};
 

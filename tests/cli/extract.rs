@@ -1,5 +1,6 @@
 //! `bitsmith extract`
 
+use bitsmith::bitcode::{Stream, codes};
 use bstr::ByteSlice;
 use serde_json::json;
 
@@ -56,4 +57,16 @@ fn nothing_to_extract_and_overwriting_the_input_are_errors() {
     let sandbox = Sandbox::with_objects(&["elf-marker.o", "api.bc"]);
     sandbox.run("extract elf-marker.o -o out").fails(&["elf-marker.o", "no bitcode"]);
     sandbox.run("extract api.bc -o .").fails(&["api.bc", "overwrite"]);
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_refused() {
+    let sandbox = Sandbox::with_fixture("tour-22");
+    let whole = sandbox.read("in.bc");
+    let blocks = Stream::parse(&whole.clone().into()).unwrap().blocks;
+    let module = blocks.iter().find(|span| span.id == codes::block::MODULE).unwrap();
+    for length in [whole.len() / 2, module.contents.end] {
+        sandbox.write("cut.bc", &whole[..length]);
+        sandbox.run("extract cut.bc -o out").fails(&["cut.bc"]);
+    }
 }

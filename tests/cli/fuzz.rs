@@ -56,7 +56,9 @@ fn without_a_finding_it_succeeds() {
 #[test]
 fn a_refusal_is_a_crash_only_on_request() {
     let sandbox = Sandbox::with_fixture("typed-5");
-    sandbox.run("fuzz in.bc -o out --count 3 -- false").warns(&["rejected every mutant"]);
+    sandbox
+        .run("fuzz in.bc -o out --count 3 -- sh -c 'echo too new >&2; exit 3'")
+        .warns(&["rejected every mutant", "exit status 3, after `too new`"]);
     let report = sandbox.run("fuzz in.bc -o out --count 3 --crash-status 1 -- false").fails(&[]);
     report.shows(&["(3x): exit status 1"]);
     sandbox.run("fuzz in.bc -o out -- ./missing").fails(&["cannot run `./missing`"]);
@@ -88,4 +90,16 @@ fn nohup_is_heeded() {
     nohup.current_dir(sandbox.path(".")).arg(env!("CARGO_BIN_EXE_bitsmith"));
     nohup.args("fuzz in.bc -o out -j 1 --count 2 -- sh -c".split(' ')).arg("kill -HUP $PPID");
     Outcome::of(&mut nohup).succeeds().shows(&["2 runs"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_command_does_not_outlive_a_campaign_that_is_killed() {
+    let sandbox = Sandbox::with_fixture("typed-5");
+    Outcome::of(Command::new("mkfifo").arg(sandbox.path("pipe"))).succeeds();
+    let script = "exec 9> pipe; kill -KILL $PPID; sleep 5 9>&-; echo survived >&9";
+    let mut command = sandbox.command(&format!("fuzz in.bc -o out -j 1 -- sh -c '{script}'"));
+    let mut campaign = command.env("TMPDIR", sandbox.path(".")).spawn().unwrap();
+    assert_eq!(sandbox.text("pipe"), "");
+    assert_eq!(campaign.wait().unwrap().code(), None);
 }

@@ -51,3 +51,23 @@ fn an_interrupt_leaves_the_best_so_far() {
         .fails(&["interrupted"]);
     assert_eq!(sandbox.module("out.bc").defined_functions().count(), 0);
 }
+
+#[test]
+fn a_file_behind_a_descriptor_gets_only_the_result() {
+    let sandbox = Sandbox::with_text(MODULE);
+    sandbox.run("reduce in.bc -o out.bc -- grep -q wanted {}").succeeds();
+    let mut command = sandbox.command("reduce in.bc -o /dev/stdout -- grep -q wanted {}");
+    Outcome::of(command.stdout(std::fs::File::create(sandbox.path("log")).unwrap())).succeeds();
+    sandbox.assert_same("log", "out.bc");
+}
+
+#[test]
+fn likely_mistakes_are_named() {
+    let sandbox = Sandbox::with_text(MODULE);
+    sandbox.archive("lib.a", &["in.bc"]);
+    sandbox.run("reduce lib.a -o out.bc -- true").fails(&["lib.a", "bitsmith extract"]);
+    sandbox.run("reduce in.bc -o out.ll -- true").rejects_usage(&[".ll"]);
+    sandbox.run("reduce in.bc -o out.bc -- true").warns(&["depend on its input"]);
+    let mut command = sandbox.command("reduce in.bc -o out.bc -- true");
+    Outcome::of(command.env("TMPDIR", "missing")).fails(&["scratch folder", "missing"]);
+}

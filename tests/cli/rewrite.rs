@@ -96,3 +96,19 @@ fn timings_name_each_phase_and_pass() {
         "read, parse, pass strip-tbaa, pass reencode, verify, encode, write, total"
     );
 }
+
+#[test]
+fn an_empty_pipeline_among_others_is_passed_over() {
+    let sandbox = Sandbox::with_fixture("tour-22");
+    sandbox.rewrite("strip-tbaa");
+    sandbox.run("rewrite in.bc -p '' -p strip-tbaa -o again.bc").succeeds();
+    sandbox.assert_same("out.bc", "again.bc");
+}
+
+#[test]
+fn a_document_is_not_written_without_the_edits_that_it_made_in_passing() {
+    let sandbox = Sandbox::with_fixture("tour-22");
+    let mut document = bitsmith::Document::open(sandbox.path("in.bc")).unwrap();
+    document.rewrite(&"entry-prologue<call=hook>".parse().unwrap()).unwrap();
+    assert!(document.write().unwrap_err().to_string().contains("after `rewrite`"));
+}

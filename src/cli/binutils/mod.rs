@@ -12,7 +12,7 @@ use bitsmith::{Document, write_files};
 use clap::{Command, CommandFactory, Parser};
 
 use super::outcome::warn;
-use super::shared::{Context, thin_output};
+use super::shared::{Context, refuse_terminal, thin_output};
 
 /// A tool with a command line of its own.
 struct FrontEnd {
@@ -91,6 +91,7 @@ impl Archives {
         edit: impl FnOnce(&mut Document) -> Result<()>,
     ) -> Result<Document> {
         let output = output.unwrap_or(input);
+        refuse_terminal(output)?;
         // A linker script is text too, and must not be taken for LLVM assembly and replaced.
         let mut document = Document::parse(context.read_binary(input)?)?;
         document.options.deterministic = self.enable_deterministic_archives;

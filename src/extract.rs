@@ -2,23 +2,32 @@
 
 use std::collections::HashMap;
 
-use super::Document;
+use rayon::prelude::*;
+
 use crate::bitcode::bitstream::Pieces;
+use crate::bitcode::codes::block;
+use crate::bitcode::{self, Bitcode, Bytes, Stream};
+use crate::container::Leaf;
+use crate::error::{InFile, in_order};
+use crate::source::bitcode_in;
+use crate::{Result, Source};
 
 /// Short enough for every file system, with room for a number and the extension.
 const LONGEST_STEM: usize = 200;
 
-impl Document {
-    /// Each module as it was read, as a file of its own, with a name for it.
+impl Source {
+    /// Each module as a file of its own, with a name for it. What is in a module is not checked.
     ///
     /// The names hold only letters, digits and `._+-`, do not start with a dot or a dash, and
     /// differ even where case is ignored.
-    pub fn extract(&self) -> Vec<(String, Pieces)> {
+    pub fn extract(&self) -> Result<Vec<(String, Pieces)>> {
+        let container = self.container()?;
+        let modules = in_order(container.leaves().par_iter().map(modules_in))?;
         let mut uses = HashMap::new();
         let mut files = Vec::new();
-        for (member, leaf) in self.members.iter().zip(self.container.leaves()) {
+        for (leaf, modules) in container.leaves().iter().zip(modules) {
             let stem = safe_stem(leaf.name());
-            for module in member.bitcode.iter().flat_map(|file| file.split()) {
+            for module in modules {
                 let count: &mut usize = uses.entry(stem.to_ascii_lowercase()).or_default();
                 *count += 1;
                 // No stem has a `+`, so a numbered name is never another member's plain one.
@@ -28,7 +37,25 @@ impl Document {
                 ));
             }
         }
-        files
+        Ok(files)
+    }
+}
+
+fn modules_in(leaf: &Leaf) -> Result<Vec<Pieces>> {
+    let mut modules = Vec::new();
+    for file in bitcode_in(leaf)? {
+        modules.extend(split(file).in_file(leaf.path())?);
+    }
+    Ok(modules)
+}
+
+/// Reading a module's globals takes as long as writing it out, so the usual file is spared that.
+fn split(file: Bytes) -> bitcode::Result<Vec<Pieces>> {
+    let stream = Stream::parse(&file)?;
+    let count = |id| stream.blocks.iter().filter(|span| span.id == id).count();
+    match (count(block::MODULE), count(block::STRTAB)) {
+        (1, 1) => Ok(vec![file.into()]),
+        _ => Ok(Bitcode::parse(file)?.split()),
     }
 }
 
