@@ -20,8 +20,6 @@ const CAUGHT_CRASH: &str = "PLEASE submit a bug report";
 /// Parts of the names of functions that only report a crash.
 const REPORTERS: &[&str] =
     &["PrintStackTrace", "SignalHandler", "libc.so", "libpthread", "__restore_rt"];
-/// What precedes the name of the function that LLVM was working on.
-const IN_FUNCTION: &str = "in function";
 /// A shell whose command dies by a signal exits with this plus the signal's number.
 const SHELL_SIGNAL_BASE: i32 = 128;
 const CRASH_SIGNALS: [i32; 6] = [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP];
@@ -114,19 +112,7 @@ fn stack(text: &str) -> Option<String> {
 
 /// A message without the numbers and the names that come from the input.
 fn generalise(line: &str) -> String {
-    // LLVM goes on to list the operands of a node that it cannot select.
-    let line = match line.split_once(" = ").filter(|_| line.contains("Cannot select")) {
-        Some((head, node)) => {
-            &line[..head.len() + " = ".len() + node.find([' ', '<']).unwrap_or(node.len())]
-        }
-        None => line,
-    };
-    // The same fault is met in many functions.
-    let line = line.find(IN_FUNCTION).map_or(line.to_owned(), |start| {
-        let (head, name) = line.split_at(start + IN_FUNCTION.len());
-        let rest = name.trim_start_matches([':', ' ']).split_once(' ').unwrap_or_default().1;
-        format!("{head} _ {rest}")
-    });
+    let line = without_function(without_operands(line));
     let words = line.split_whitespace().map(|word| match word {
         _ if is_source_position(word) => word.to_owned(),
         _ if word.starts_with(['%', '@']) || word.starts_with("0x") => "_".to_owned(),
@@ -138,6 +124,22 @@ fn generalise(line: &str) -> String {
         }
     });
     Vec::from_iter(words).join(" ")
+}
+
+/// LLVM goes on to list the operands of a node or a generic instruction that it cannot select.
+fn without_operands(line: &str) -> &str {
+    let lead = if line.contains("Cannot select") { " = " } else { " G_" };
+    let Some((_, operation)) = line.split_once(lead) else { return line };
+    let operands = operation.trim_start_matches(|character| !" <".contains(character));
+    &line[..line.len() - operands.len()]
+}
+
+/// One fault is met in many functions.
+fn without_function(line: &str) -> String {
+    let Some((head, name)) = line.split_once("in function") else { return line.to_owned() };
+    let name = name.trim_start_matches([':', ' ']);
+    let rest = name.trim_start_matches(|character| !" )".contains(character));
+    format!("{head}in function _{rest}")
 }
 
 /// Whether a word is like `file.cpp:12`.
@@ -185,9 +187,8 @@ mod tests {
     #[test]
     fn one_fault_in_two_functions_has_one_signature() {
         let of = |stderr| signature(Ending::Signalled(6), stderr).unwrap();
-        let first = of("LLVM ERROR: cannot select: G_FSHR (in function: first)");
-        assert_eq!(first, of("LLVM ERROR: cannot select: G_FSHR (in function: second)"));
-        assert_ne!(first, of("LLVM ERROR: cannot select: G_BRJT (in function: first)"));
+        assert_eq!(of("no call (in function: first)"), "SIGABRT: no call (in function _)");
+        assert_eq!(of("no %1:_(s8) = G_FSHR %2 (in function: f)"), "SIGABRT: no _ = G_FSHR");
         assert_eq!(of("in function f: no registers"), "SIGABRT: in function _ no registers");
     }
 
