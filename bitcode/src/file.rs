@@ -101,6 +101,8 @@ pub struct Bitcode {
     file: Bytes,
     stream: Stream,
     modules: Vec<Module>,
+    /// Whether [`Self::write_with`] has made edits that only its own result holds.
+    is_spent: bool,
 }
 
 /// A file that has been written to memory.
@@ -163,7 +165,7 @@ impl Bitcode {
         let ends_early = stream.blocks.last().is_some_and(|span| span.id == block::IDENTIFICATION);
         ensure!(!modules.is_empty() && !ends_early, "the file is cut short, or holds no module");
         modules.reverse();
-        Ok(Self { file, stream, modules })
+        Ok(Self { file, stream, modules, is_spent: false })
     }
 
     /// The modules. A split LTO unit has two; most files have one.
@@ -214,6 +216,31 @@ impl Bitcode {
     ///
     /// Summaries, hashes and GUIDs are brought up to date first, which is why this takes `&mut`.
     pub fn write(&mut self) -> Result<Written> {
+        self.write_with(&[])
+    }
+
+    /// Writes the file with an edit made in every body: `edits[n]` in those of module `n`.
+    ///
+    /// The result means the same as after [`Module::edit_bodies`] and [`Self::write`], and takes
+    /// far less memory: a body is decoded, edited, encoded and dropped. So writing the file again
+    /// is refused, and an edit must come out the same if it is made twice from scratch.
+    pub fn write_with(&mut self, edits: &[Option<Box<BodyEdit>>]) -> Result<Written> {
+        if self.is_spent {
+            return Err(Error::invalid_edit("a file cannot be written again after `write_with`"));
+        }
+        self.is_spent = edits.iter().any(Option::is_some);
+        if self.is_spent {
+            // This may bring bodies into memory, so it comes before the edit of those that are.
+            self.settle()?;
+            self.for_each_edit(edits, Module::edit_ahead)?;
+            match self.encode(edits) {
+                // An edit that adds a type or moves an addressed block must be over beforehand.
+                Err(error) if error.kind() != ErrorKind::Malformed => {
+                    self.for_each_edit(edits, Module::edit_the_rest)?;
+                }
+                outcome => return outcome,
+            }
+        }
         if !self.is_edited() {
             return Ok(Written { bytes: self.file.clone().into(), warnings: Vec::new() });
         }
@@ -221,29 +248,14 @@ impl Bitcode {
         self.encode(&[])
     }
 
-    /// Writes the file with an edit made in every body: `edits[n]` in those of module `n`.
-    ///
-    /// The result means the same as after [`Module::edit_bodies`] and [`Self::write`], and takes
-    /// far less memory: a body is decoded, edited, encoded and dropped. So this must be the last
-    /// use of the file, and an edit must come out the same if it is made twice from scratch.
-    pub fn write_with(&mut self, edits: &[Option<Box<BodyEdit>>]) -> Result<Written> {
-        let for_each_edit = |step: fn(&mut Module, &BodyEdit) -> Result<()>, file: &mut Self| {
-            let mut pairs = file.modules.iter_mut().zip(edits);
-            pairs.try_for_each(|(module, edit)| {
-                edit.as_deref().map_or(Ok(()), |edit| step(module, edit))
-            })
-        };
-        if edits.iter().all(Option::is_none) {
-            return self.write();
-        }
-        // This may bring bodies into memory, so it comes before the edit of those that are.
-        self.settle()?;
-        for_each_edit(Module::edit_ahead, self)?;
-        // An edit that adds a type or moves an addressed block must be over before writing starts.
-        self.encode(edits).or_else(|_| {
-            for_each_edit(Module::edit_the_rest, self)?;
-            self.write()
-        })
+    fn for_each_edit(
+        &mut self,
+        edits: &[Option<Box<BodyEdit>>],
+        step: fn(&mut Module, &BodyEdit) -> Result<()>,
+    ) -> Result<()> {
+        let pairs = self.modules.iter_mut().zip(edits);
+        let mut edited = pairs.filter_map(|(module, edit)| Some((module, edit.as_deref()?)));
+        edited.try_for_each(|(module, edit)| step(module, edit))
     }
 
     fn settle(&mut self) -> Result<()> {

@@ -47,6 +47,27 @@ fn is_amdgpu_waiver(key: &[u8]) -> bool {
     key.starts_with(b"amdgpu-no-") || key == b"amdgpu-agpr-alloc"
 }
 
+/// What a call runs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Target {
+    /// This function, perhaps through an alias.
+    Known(GlobalId),
+    /// Whatever a pointer or an ifunc leads to.
+    Unknown,
+    Assembly,
+}
+
+impl Target {
+    pub fn of(view: View<'_>, call: &Call) -> Self {
+        let object = view.base_global(call.callee).and_then(|id| view.aliasee_object(id));
+        match (object, view.as_constant(call.callee)) {
+            (Some(id), _) if view[id].as_function().is_some() => Self::Known(id),
+            (_, Some(Constant { kind: ConstantKind::InlineAsm(_), .. })) => Self::Assembly,
+            _ => Self::Unknown,
+        }
+    }
+}
+
 /// The functions that now call the hook, directly or not, and the lists that their calls need.
 pub(crate) struct Corrections {
     affected: HashSet<GlobalId>,
@@ -79,8 +100,8 @@ impl Corrections {
         for list in untrue {
             let correct =
                 |attributes: &mut Vec<_>| attributes.retain(|attribute| !is_untrue(attribute));
-            lists
-                .insert(list, module.attributes_mut()?.edited(Some(list), Slot::Function, correct));
+            let corrected = module.attributes_mut()?.edited(Some(list), Slot::Function, correct);
+            lists.insert(list, corrected);
         }
         for &function in &affected {
             if let Some(&corrected) =
@@ -102,11 +123,10 @@ impl Corrections {
         let correction = |id| {
             let call = view.body[id].op.as_call()?;
             let corrected = *self.lists.get(call.attributes?)?;
-            let may_reach_hook = match view.callee(call) {
-                Some((callee, _)) => {
-                    view.aliasee_object(callee).is_some_and(|callee| self.affects(callee))
-                }
-                None => !matches!(call.callee, Value::Constant(_)),
+            let may_reach_hook = match Target::of(*view, call) {
+                Target::Known(callee) => self.affects(callee),
+                Target::Unknown => true,
+                Target::Assembly => false,
             };
             may_reach_hook.then_some((id, corrected))
         };

@@ -27,6 +27,6 @@ pub fn split_words(text: &[u8]) -> Option<Vec<Vec<u8>>> {
 }
 
 /// Turns the line ends of Windows and of the old Mac OS into plain ones.
-pub(crate) fn with_unix_line_ends(text: &[u8]) -> Vec<u8> {
+fn with_unix_line_ends(text: &[u8]) -> Vec<u8> {
     text.replace("\r\n", "\n").replace("\r", "\n")
 }

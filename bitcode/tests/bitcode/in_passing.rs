@@ -11,6 +11,7 @@ fn assert_same_either_way(mut file: Bitcode, edit: Box<BodyEdit>) {
     beforehand.modules_mut()[0].edit_bodies(|_| true, &edit).unwrap();
     let written = file.write_with(&[Some(edit)]).unwrap();
     assert!(written.bytes.to_vec() == write(&mut beforehand));
+    assert_refused(file.write(), "cannot be written again");
 }
 
 /// Moves every block, and adds an edge to the summary.

@@ -139,6 +139,23 @@ fn promises_go_from_all_that_may_reach_the_hook() {
 }
 
 #[test]
+fn promises_go_from_calls_whose_target_is_not_named() {
+    for (callee, options) in [("@chosen", "only=leaf"), ("@chosen", ""), ("no_cfi @leaf", "")] {
+        let sandbox = Sandbox::with_text(&format!(
+            "define void @leaf() {{ ret void }}
+             define ptr @choose() {{ ret ptr @leaf }}
+             @chosen = ifunc void (), ptr @choose
+             define void @caller() memory(none) {{ call void {callee}() memory(none) ret void }}"
+        ));
+        instrument(&sandbox, options);
+        let module = sandbox.module("out.bc");
+        let caller = module.body(module.find_global("caller").unwrap()).unwrap().unwrap();
+        let calls = caller.body.instructions().filter_map(|id| caller[id].op.as_call());
+        assert_eq!((caller.global().attributes, calls.last().unwrap().attributes), (None, None));
+    }
+}
+
+#[test]
 fn a_hook_that_cannot_take_the_arguments_is_refused() {
     let sandbox = Sandbox::with_fixture("tour-22");
     for hook in ["counter", "twice"] {

@@ -146,7 +146,9 @@ impl EntryPrologue {
         let is_everything = chosen.values().count() == module.defined_functions().count();
         // What the hook calls would call the hook again, and a resolver runs before it is bound.
         let mut spared = resolvers(module)?;
-        spared.extend(known_hook);
+        if let Some(hook) = known_hook {
+            spared.extend(module.aliasee_object(hook)?);
+        }
         let survey = if spared.is_empty() && is_everything {
             Survey::default()
         } else {

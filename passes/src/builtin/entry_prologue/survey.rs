@@ -6,6 +6,7 @@ use bitsmith_bitcode::ir::*;
 use foldhash::HashSet;
 
 use super::Prologue;
+use crate::side_effects::Target;
 use crate::{Error, Result};
 
 /// Who calls whom, and which functions have the prologue already.
@@ -13,7 +14,7 @@ use crate::{Error, Result};
 pub(super) struct Survey {
     callees: ListTable<GlobalId, GlobalId>,
     callers: ListTable<GlobalId, GlobalId>,
-    /// Those that call through a pointer, and so may call anything.
+    /// Those that call through a pointer or an ifunc, and so may call anything.
     indirect_callers: Vec<GlobalId>,
     pub existing: Vec<Prologue>,
 }
@@ -23,35 +24,25 @@ impl Survey {
         let found = module.inspect_bodies(|function| {
             let calls =
                 function.body.instructions().filter_map(|id| function.body[id].op.as_call());
-            let is_assembly = |call: &Call| {
-                function
-                    .as_constant(call.callee)
-                    .is_some_and(|callee| matches!(callee.kind, ConstantKind::InlineAsm(_)))
-            };
-            let mut callees: Vec<_> = calls
-                .filter(|call| !is_assembly(call))
-                .map(|call| function.callee(call).map(|(id, _)| id))
-                .collect();
-            callees.sort_unstable();
-            callees.dedup();
-            Ok::<_, Error>((
-                function.id,
-                callees,
-                hook.and_then(|hook| find_prologue(function, hook)),
-            ))
+            let mut targets: Vec<_> = calls.map(|call| Target::of(*function, call)).collect();
+            targets.sort_unstable();
+            targets.dedup();
+            let prologue = hook.and_then(|hook| find_prologue(function, hook));
+            Ok::<_, Error>((function.id, targets, prologue))
         })?;
 
         let mut survey = Self::default();
         let mut edges = Vec::new();
-        for (function, callees, prologue) in found {
+        for (function, targets, prologue) in found {
             survey.existing.extend(prologue);
-            survey.indirect_callers.extend(callees.contains(&None).then_some(function));
-            edges.extend(callees.into_iter().flatten().map(|callee| (function, callee)));
+            for target in targets {
+                match target {
+                    Target::Known(callee) => edges.push((function, callee)),
+                    Target::Unknown => survey.indirect_callers.push(function),
+                    Target::Assembly => {}
+                }
+            }
         }
-        let view = module.view()?;
-        let aliases =
-            view.globals().iter().filter(|(_, global)| matches!(global.kind, GlobalKind::Alias(_)));
-        edges.extend(aliases.filter_map(|(alias, _)| Some((alias, view.aliasee_object(alias)?))));
         edges.iter().for_each(|&(caller, callee)| survey.callees.push(caller, callee));
         edges.sort_unstable_by_key(|&(caller, callee)| (callee, caller));
         edges.iter().for_each(|&(caller, callee)| survey.callers.push(callee, caller));
