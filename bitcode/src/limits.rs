@@ -30,8 +30,10 @@ pub const NAME_EXPANSION: Limit =
 pub const CONTAINER_DEPTH: Limit = Limit { most: 8, what: "levels of nested containers" };
 /// Far more than any build uses, and few enough to stop a file that names itself.
 pub const RESPONSE_FILES: Limit = Limit { most: 2000, what: "response files" };
-/// Bounds the walk from each use of an alias, a scope, a funclet or a type of TBAA.
+/// Bounds the walk from each use of an alias or a constant cast.
 pub const CHAIN: Limit = Limit { most: 1024, what: "links in a chain" };
+/// A compiler adds a type for each member that one expression selects, as in `a.b.c`.
+pub const ACCESS_PATH: Limit = Limit { most: 128, what: "types on the path of a TBAA tag" };
 
 impl Limit {
     /// Refuses an amount above the limit.

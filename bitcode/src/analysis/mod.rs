@@ -2,6 +2,7 @@
 
 mod cfg;
 mod dominators;
+pub(crate) mod memo;
 pub mod tbaa;
 
 pub use cfg::ControlFlow;

@@ -1,13 +1,13 @@
 //! Whether attachments fit the instructions and the globals that they are attached to.
 
-use foldhash::HashMap;
-
 use super::body::BodyChecker;
 use super::checker::{Checker, Fault, Verdict, advise, fail, require};
-use super::types::{is_integer, is_pointer};
+use super::types::is_pointer;
 use super::{Severity, Topic};
-use crate::analysis::tbaa::{TbaaChecker, Violation};
+use crate::analysis::tbaa::Violation;
 use crate::ir::*;
+
+const RANGE_SHAPE: &str = "it must hold pairs of integers of the result's type";
 
 /// The kinds of attachment that there are rules for.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,12 +24,6 @@ pub(super) enum Meaning {
     FloatAccuracy,
     InvariantGroup,
     Other,
-}
-
-#[derive(Default)]
-pub(super) struct AttachmentMemory {
-    meanings: HashMap<KindId, Meaning>,
-    pub tbaa: TbaaChecker,
 }
 
 impl Checker<'_> {
@@ -49,7 +43,7 @@ impl Checker<'_> {
             b"invariant.group" => Meaning::InvariantGroup,
             _ => Meaning::Other,
         };
-        *self.memory.attachments.borrow_mut().meanings.entry(kind).or_insert_with(look_up)
+        *self.memory.meanings.borrow_mut().entry(kind).or_insert_with(look_up)
     }
 
     /// Checks what is attached to a global other than a function's definition.
@@ -93,7 +87,7 @@ impl BodyChecker<'_> {
     }
 
     fn check_tag(&self, instruction: &Instruction, meaning: Meaning, node: MetadataId) -> Verdict {
-        let (view, tbaa) = (***self, &mut self.memory.attachments.borrow_mut().tbaa);
+        let (view, tbaa) = (***self, &mut self.memory.tbaa.borrow_mut());
         let (verdict, consequence) = match meaning {
             Meaning::Tbaa => (
                 tbaa.check_access(view, node, instruction.op.is_memory_access()),
@@ -127,12 +121,14 @@ impl BodyChecker<'_> {
         let is_load = matches!(op, Op::Load { .. });
         let gives_pointer = || instruction.ty.is_some_and(|ty| is_pointer(&self[ty]));
         match meaning {
-            Meaning::Profile => return self.check_branch_weights(op, operands),
+            Meaning::Profile => return self.check_branch_weights(op, node, operands),
             Meaning::Range => {
                 let Some(ty) = instruction.ty.filter(|_| is_load || op.as_call().is_some()) else {
                     fail!("only the result of a load or a call can have a range");
                 };
-                return self.check_ranges(self.types.scalar(ty), operands);
+                let &Type::Integer { bits } = self.scalar(ty) else { fail!("{RANGE_SHAPE}") };
+                let check = || self.check_ranges(bits, operands);
+                return self.memory.ranges.ask((node, bits), operands.len(), check);
             }
             Meaning::NonNull => {
                 require!(is_load && gives_pointer(), "it is for loads of pointers");
@@ -163,7 +159,7 @@ impl BodyChecker<'_> {
         Ok(())
     }
 
-    fn check_branch_weights(&self, op: &Op, operands: &[Option<MetadataId>]) -> Verdict {
+    fn check_branch_weights(&self, op: &Op, node: MetadataId, operands: &[Option<MetadataId>]) -> Verdict {
         let text = |operand: &Option<MetadataId>| self.string((*operand)?);
         let weights = match operands {
             [label, rest @ ..] if text(label).is_some_and(|label| label == "branch_weights") => {
@@ -185,24 +181,22 @@ impl BodyChecker<'_> {
             "{} weights for {expected} ways, so LLVM drops them",
             weights.len()
         );
+        let are_integers = || weights.iter().all(|&weight| self.wrapped_integer(weight).is_some());
         require!(
-            weights.iter().all(|&weight| self.wrapped_integer(weight).is_some()),
+            self.memory.weights.ask(node, weights.len(), are_integers),
             "a weight is no integer"
         );
         Ok(())
     }
 
-    fn check_ranges(&self, ty: TypeId, bounds: &[Option<MetadataId>]) -> Verdict {
+    fn check_ranges(&self, bits: u32, bounds: &[Option<MetadataId>]) -> Verdict {
         let fits = |&bound: &Option<MetadataId>| {
             let constant = bound.and_then(|bound| self.as_constant(self.wrapped(bound)?));
-            constant.is_some_and(|constant| self.is_same_type(constant.ty, ty))
+            constant.is_some_and(|constant| self[constant.ty] == Type::Integer { bits })
         };
         require!(
-            is_integer(&self[ty])
-                && !bounds.is_empty()
-                && bounds.len().is_multiple_of(2)
-                && bounds.iter().all(fits),
-            "it must hold pairs of integers of the result's type"
+            !bounds.is_empty() && bounds.len().is_multiple_of(2) && bounds.iter().all(fits),
+            "{RANGE_SHAPE}"
         );
         let signed =
             |bound| self.wrapped_integer(bound).map(|(value, bits)| (value << (64 - bits)) as i64);

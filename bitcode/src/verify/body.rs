@@ -1,11 +1,9 @@
-//! The walk over one body: its ids, its blocks, its phis and the dominance of its operands.
+//! The walk over one body: its ids, the rules for each instruction, and the dominance of its operands.
 
 use std::ops::Deref;
 
-use foldhash::HashSet;
-
 use super::checker::{Checker, Fault, Verdict, fail, require};
-use super::types::{BOOL, INTEGER, POINTER};
+use super::exceptions::Handling;
 use super::{Finding, InstructionPlace, Named, Outcome, Topic};
 use crate::analysis::Dominators;
 use crate::ir::*;
@@ -131,7 +129,7 @@ impl<'a> BodyChecker<'a> {
     fn check_rules(&self, is_as_read: bool) -> Option<MetadataId> {
         self.check_constants(&self.body.constants, Some(self.id));
         let subprogram = self.check_function_attachments();
-        let mut exception_types = Default::default();
+        let mut handling = Handling::default();
         let mut has_swift_error =
             self.kinds_in(self.global.attributes).has(AttributeKind::SWIFT_ERROR);
         for block in self.body.blocks() {
@@ -151,7 +149,7 @@ impl<'a> BodyChecker<'a> {
                 } else {
                     self.check_instruction(id, op);
                     let verdict =
-                        self.check_exceptions(id, op, follows_only_phis, &mut exception_types);
+                        self.check_exceptions(id, op, follows_only_phis, &mut handling);
                     self.note_at(Topic::Exceptions, id, verdict);
                     has_swift_error |=
                         matches!(op, Op::Alloca { options, .. } if options.swift_error);
@@ -172,18 +170,6 @@ impl<'a> BodyChecker<'a> {
             }
         }
         subprogram
-    }
-
-    fn check_block(&self, block: BlockId) -> Verdict {
-        require!(self.body.terminator(block).is_some(), "the block has no terminator");
-        let sources = self.dominators.control_flow().predecessors(block);
-        if let (true, Some(&source)) = (self.body.entry() == Some(block), sources.first()) {
-            fail!(
-                "the entry block cannot have predecessors, but {} jumps to it",
-                self.show(source)
-            );
-        }
-        Ok(())
     }
 
     #[inline]
@@ -208,95 +194,6 @@ impl<'a> BodyChecker<'a> {
         let mut is_excused = self.body[id].ty.is_some_and(is_unknown);
         self.body[id].op.for_each_value(|value| is_excused |= is_unknown(self.ty(value)));
         if is_excused { Ok(()) } else { Err(fault) }
-    }
-
-    fn check_terminator(&self, id: InstructionId, op: &Op) -> Verdict {
-        require!(self.body.next(id).is_none(), "a terminator must be the last of its block");
-        let result = self.signature.result;
-        match *op {
-            Op::Return { value: Some(value) } => self.expect_type("the result", value, result),
-            Op::Return { value: None } if self[result] != Type::Void => {
-                fail!("the function must return a `{}`", self.show(result))
-            }
-            Op::BranchIf { condition, .. } => self.expect("the condition", condition, BOOL),
-            Op::IndirectBranch { address, .. } => self.expect("the address", address, POINTER),
-            Op::Switch { condition, ref cases, .. } => self.check_switch(condition, cases),
-            _ => Ok(()),
-        }
-    }
-
-    fn check_switch(&self, condition: Value, cases: &[Case]) -> Verdict {
-        self.expect("the condition", condition, INTEGER)?;
-        let mut seen = HashSet::with_capacity_and_hasher(cases.len(), Default::default());
-        for &Case { value, .. } in cases {
-            self.expect_type("a case", value, self.ty(condition))?;
-            let mut words =
-                match (self.integer(value), self.as_constant(value).map(|found| &found.kind)) {
-                    (Some((number, _)), _) => Words::from_slice(&[number as i64]),
-                    (_, Some(ConstantKind::Null)) => Words::new(),
-                    (_, Some(&ConstantKind::Integer(number))) => {
-                        Words::from_slice(&[number, number >> 63])
-                    }
-                    (_, Some(ConstantKind::WideInteger(words))) => words.clone(),
-                    _ => fail!("the case `{}` is no integer constant", self.show(value)),
-                };
-            words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
-            require!(seen.insert(words), "there are two cases for `{}`", self.show(value));
-        }
-        Ok(())
-    }
-
-    fn check_phi(&self, block: BlockId, incoming: &[Incoming], follows_only_phis: bool) -> Verdict {
-        require!(follows_only_phis, "phis must come first in their block");
-        let sources = self.dominators.control_flow().predecessors(block);
-        require!(
-            !incoming.is_empty() || !sources.is_empty() || !self.release.is_before(12),
-            "before LLVM 12, a phi needs at least one entry"
-        );
-        let mut sources = smallvec::SmallVec::<[_; 16]>::from_slice(sources);
-        let mut entries = smallvec::SmallVec::<[_; 16]>::from_slice(incoming);
-        sources.sort_unstable();
-        entries.sort_unstable_by_key(|entry| entry.block);
-        for at in 0..sources.len().max(entries.len()) {
-            match (sources.get(at), entries.get(at)) {
-                (Some(&source), entry) if entry.is_none_or(|entry| source < entry.block) => {
-                    fail!("the phi has no entry for an edge from {}", self.show(source))
-                }
-                (source, Some(entry)) if source != Some(&entry.block) => {
-                    fail!(
-                        "the phi has an entry for {} that no edge matches",
-                        self.show(entry.block)
-                    )
-                }
-                _ => {}
-            }
-        }
-        for [first, second] in entries.array_windows() {
-            require!(
-                first.block != second.block || self.is_same_value(first.value, second.value),
-                "the phi has two different values for {}",
-                self.show(first.block)
-            );
-        }
-        Ok(())
-    }
-
-    /// LLVM merges equal constants, which an edit may have added twice.
-    fn is_same_value(&self, first: Value, second: Value) -> bool {
-        first == second
-            || self
-                .as_constant(first)
-                .is_some_and(|constant| self.as_constant(second) == Some(constant))
-            || self.integer(first).is_some_and(|number| self.integer(second) == Some(number))
-    }
-
-    fn check_phi_types(&self, ty: TypeId, incoming: &[Incoming]) -> Verdict {
-        require!(
-            !matches!(self[ty], Type::Token | Type::Void | Type::Metadata | Type::Function { .. }),
-            "a phi cannot have type `{}`",
-            self.show(ty)
-        );
-        incoming.iter().try_for_each(|entry| self.expect_type("an entry", entry.value, ty))
     }
 
     #[inline]

@@ -1,11 +1,11 @@
-//! Calls: their signatures, the arguments that attributes restrict, bundles and `musttail`.
+//! Calls: their signatures, the arguments that attributes restrict, and bundles.
 
 use super::Topic;
-use super::attribute_kinds::{KindSet, OF_THE_ABI, kinds};
+use super::attribute_kinds::kinds;
 use super::body::BodyChecker;
 use super::checker::{Verdict, fail, require};
 use super::functions::is_entry_point;
-use super::types::{is_first_class, is_pointer};
+use super::types::is_first_class;
 use crate::ir::{AttributeKind as Kind, *};
 
 /// The bundles that a call can have only one of, and how many operands each takes if that is fixed.
@@ -47,9 +47,7 @@ impl BodyChecker<'_> {
             self.note_at(Topic::Calls, id, self.check_bundles(call));
         }
         if call.tail == Some(TailCall::Must) {
-            let verdict =
-                self.check_tail_position(id).and_then(|()| self.check_tail_abi(call, callee));
-            self.note_at(Topic::Calls, id, verdict);
+            self.note_at(Topic::Calls, id, self.check_must_tail(id, call, callee));
         }
     }
 
@@ -132,11 +130,11 @@ impl BodyChecker<'_> {
         if let Some(intrinsic) = callee.filter(|callee| callee.is_reserved()) {
             return self.check_intrinsic_call(id, op, call, intrinsic);
         }
-        if let Some(Constant { kind: ConstantKind::InlineAsm(asm), .. }) =
-            self.as_constant(call.callee)
+        if let Value::Constant(constant) = call.callee
+            && let ConstantKind::InlineAsm(asm) = &self[constant].kind
         {
             let labels = if let Op::CallBranch(branch) = op { branch.targets.len() } else { 0 };
-            self.check_asm_call(asm, call, labels)?;
+            self.check_asm_call(constant, asm, call, labels)?;
         } else {
             require!(!matches!(op, Op::CallBranch(_)), "`callbr` is for assembly and intrinsics");
         }
@@ -301,89 +299,6 @@ impl BodyChecker<'_> {
                 _ => true,
             };
             require!(fits, "the `{tag}` bundle has the wrong operands");
-        }
-        Ok(())
-    }
-
-    fn check_tail_position(&self, call: InstructionId) -> Verdict {
-        let (mut result, mut next) = (Value::from(call), self.body.next(call));
-        if let Some(cast) = next
-            && let Op::Cast { op: CastOp::Bitcast, operand, .. } = self.body[cast].op
-            && operand == result
-        {
-            (result, next) = (cast.into(), self.body.next(cast));
-        }
-        let Some(&Op::Return { value }) = next.map(|id| &self.body[id].op) else {
-            fail!("a `musttail` call must be followed by `ret`");
-        };
-        let is_undefined = |value| {
-            self.as_constant(value).is_some_and(|found| {
-                matches!(found.kind, ConstantKind::Undef | ConstantKind::Poison)
-            })
-        };
-        require!(
-            value.is_none_or(|value| value == result || is_undefined(value)),
-            "the result of a `musttail` call must be returned"
-        );
-        Ok(())
-    }
-
-    fn check_tail_abi(&self, call: &Call, callee: Option<&Global>) -> Verdict {
-        let caller = self.signature;
-        let called = self.types.signature(call.signature).expect("the signature has been checked");
-        let are_alike = |first: TypeId, second: TypeId| {
-            self.is_same_type(first, second)
-                || (is_pointer(&self[first])
-                    && self[first].address_space() == self[second].address_space())
-        };
-        let differ = "a `musttail` call and its caller differ in";
-        require!(!self.is_inline_asm(call.callee), "assembly cannot be called with `musttail`");
-        require!(caller.variadic == called.variadic, "{differ} being variadic");
-        require!(are_alike(caller.result, called.result), "{differ} their results");
-        require!(
-            self.global.as_function().is_some_and(|own| own.convention == call.convention),
-            "{differ} their calling conventions"
-        );
-        // These conventions make room for any arguments, but cannot pass them in every way.
-        if matches!(call.convention, CallingConvention::TAIL | CallingConvention::SWIFT_TAIL) {
-            let lists = [self.global.attributes, call.attributes];
-            let groups = lists.into_iter().flat_map(|list| self.attributes.groups(list));
-            let of_parameters = groups.filter(|group| matches!(group.slot, Slot::Parameter(_)));
-            let kinds = KindSet::of(of_parameters.flat_map(|group| &group.attributes));
-            if let Some(kind) =
-                (kinds & kinds![BY_REF, IN_ALLOCA, IN_REG, PREALLOCATED, SWIFT_ERROR]).first()
-            {
-                fail!("a `musttail` call in `{}` excludes `{kind}`", call.convention);
-            }
-            require!(
-                !caller.variadic,
-                "a `musttail` call in `{}` cannot be variadic",
-                call.convention
-            );
-            return Ok(());
-        }
-        require!(
-            callee.is_some_and(Global::is_reserved)
-                || (caller.parameters.len() == called.parameters.len()
-                    && caller
-                        .parameters
-                        .iter()
-                        .zip(called.parameters)
-                        .all(|(&own, &other)| are_alike(own, other))),
-            "{differ} their parameters"
-        );
-        for index in 0..caller.parameters.len() as u32 {
-            let abi = |list| {
-                let is_abi = |attribute: &&Attribute| KindSet::of([*attribute]).meets(OF_THE_ABI);
-                self.attributes
-                    .at(list, Slot::Parameter(index))
-                    .filter(is_abi)
-                    .collect::<foldhash::HashSet<_>>()
-            };
-            require!(
-                abi(self.global.attributes) == abi(call.attributes),
-                "{differ} how they pass argument {index}"
-            );
         }
         Ok(())
     }

@@ -1,15 +1,10 @@
 //! What every rule works with: the view, the release, what is remembered, and the findings.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::fmt::{self, Display};
 use std::ops::Deref;
 
-use foldhash::HashMap;
-
-use super::attachments::AttachmentMemory;
-use super::attributes::AttributeMemory;
-use super::debug_info::ScopeMemory;
-use super::types::TypeFacts;
+use super::memory::Memory;
 use super::{Finding, Named, Severity, Topic};
 use crate::Module;
 use crate::ir::*;
@@ -19,6 +14,7 @@ use crate::print::{Print, Printer};
 pub(super) type Verdict<T = ()> = Result<T, Fault>;
 
 /// A broken rule that has no place yet. One pointer wide, so that success stays cheap.
+#[derive(Clone)]
 pub(super) struct Fault(Box<(Severity, String)>);
 
 impl Fault {
@@ -59,19 +55,26 @@ macro_rules! require {
     };
 }
 
+/// Returns a warning.
+macro_rules! warning {
+    ($($message:tt)+) => {
+        return Err($crate::verify::checker::Fault::new(
+            $crate::verify::Severity::Warning,
+            format_args!($($message)+),
+        ))
+    };
+}
+
 /// Returns a warning unless the condition holds.
 macro_rules! advise {
     ($condition:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::verify::checker::Fault::new(
-                $crate::verify::Severity::Warning,
-                format_args!($($message)+),
-            ));
+            $crate::verify::checker::warning!($($message)+);
         }
     };
 }
-pub(super) use {advise, fail, require};
+pub(super) use {advise, fail, require, warning};
 
 /// The major version of LLVM that wrote a module. If the producer does not say, it is neither
 /// before nor from any version, so that only the rules that all of them share apply.
@@ -90,18 +93,6 @@ impl StatedRelease {
     pub fn is_from(self, major: u32) -> bool {
         self.0.is_some_and(|own| own >= major)
     }
-}
-
-/// What passes from one body to the next.
-#[derive(Default)]
-pub(super) struct Memory {
-    pub types: RefCell<TypeFacts>,
-    pub attributes: RefCell<AttributeMemory>,
-    pub attachments: RefCell<AttachmentMemory>,
-    pub scopes: RefCell<ScopeMemory>,
-    /// For each function type, a part that only an intrinsic may have.
-    pub special_parts: RefCell<HashMap<TypeId, Option<TypeId>>>,
-    pub is_amdgpu: OnceCell<bool>,
 }
 
 /// Checks the tables of a module, or with a view within a body, that body.

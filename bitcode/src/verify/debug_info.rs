@@ -2,25 +2,31 @@
 //!
 //! For a fault here, LLVM's reader discards all the debug info of the module and goes on.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Topic;
 use super::attachments::Meaning;
 use super::body::BodyChecker;
-use super::checker::{Checker, Verdict, advise, require};
+use super::checker::{Checker, Verdict, advise, require, warning};
+use crate::analysis::memo::{ChainMemo, Cycle};
 use crate::ir::debug::DiSubprogram;
 use crate::ir::*;
-use crate::limits;
 
 /// The scopes and locations that have been followed to their subprogram.
 #[derive(Default)]
 pub(super) struct ScopeMemory {
-    /// The last walk that met each. Numbering the walks spares clearing this for each function.
-    met_in: HashMap<MetadataId, u64>,
-    walk: u64,
-    first_walk_of_function: u64,
+    outermost: ChainMemo<MetadataId, MetadataId>,
     /// Where the last walk started. Neighbouring instructions mostly share it.
     start: Option<MetadataId>,
+    /// The wrong ends that have been reported for this function.
+    reported: HashSet<Result<MetadataId, Cycle>>,
+}
+
+impl ScopeMemory {
+    pub fn start_function(&mut self) {
+        self.outermost.start_function();
+        (self.start, self.reported) = Default::default();
+    }
 }
 
 impl Checker<'_> {
@@ -72,8 +78,9 @@ impl Checker<'_> {
         }
     }
 
-    fn outermost(&self, scope: MetadataId) -> Option<MetadataId> {
-        std::iter::successors(Some(scope), |&id| self.enclosing(id)).take(limits::CHAIN.most).last()
+    fn outermost(&self, scope: MetadataId) -> Result<MetadataId, Cycle> {
+        let known = &mut self.memory.scopes.borrow_mut().outermost;
+        known.follow(scope, |id| self.enclosing(id), |id, outer| outer.unwrap_or(id))
     }
 
     fn subprogram_of(&self, body: &Body) -> Option<MetadataId> {
@@ -86,12 +93,8 @@ impl Checker<'_> {
 }
 
 impl BodyChecker<'_> {
-    /// Starts on a function's metadata, and gives its subprogram if that is sound.
+    /// Checks what is attached to the function, and gives its subprogram if that is sound.
     pub(super) fn check_function_attachments(&self) -> Option<MetadataId> {
-        self.memory.attachments.borrow_mut().tbaa.start_function();
-        let scopes = &mut *self.memory.scopes.borrow_mut();
-        (scopes.first_walk_of_function, scopes.start) = (scopes.walk + 1, None);
-
         for attachment in &self.body.function_attachments {
             self.note(Topic::Metadata, self.id, self.expect_node(attachment.node));
         }
@@ -169,28 +172,17 @@ impl BodyChecker<'_> {
 
     /// Requires that a scope or a location lies within the function's subprogram, if it has one.
     fn check_leads_to(&self, start: MetadataId, subprogram: Option<MetadataId>) -> Verdict {
-        let scopes = &mut *self.memory.scopes.borrow_mut();
-        let Some(subprogram) = subprogram.filter(|_| scopes.start.replace(start) != Some(start))
-        else {
+        let scopes = &self.memory.scopes;
+        let Some(subprogram) = subprogram else { return Ok(()) };
+        if scopes.borrow_mut().start.replace(start) == Some(start) {
             return Ok(());
-        };
-        scopes.walk += 1;
-        let mut at = start;
-        while at != subprogram {
-            let last_met = scopes.met_in.insert(at, scopes.walk).unwrap_or(0);
-            require!(last_met != scopes.walk, "the scopes of the location form a cycle");
-            // An earlier walk has judged the rest of the way.
-            if last_met >= scopes.first_walk_of_function {
-                break;
-            }
-            let outer = self.enclosing(at);
-            advise!(
-                outer.is_some(),
-                "the location lies outside the function's subprogram, so LLVM drops all debug info"
-            );
-            at = outer.unwrap_or(subprogram);
         }
-        Ok(())
+        let end = self.outermost(start);
+        if end == Ok(subprogram) || !scopes.borrow_mut().reported.insert(end) {
+            return Ok(());
+        }
+        require!(end.is_ok(), "the scopes of the location form a cycle");
+        warning!("the location lies outside the function's subprogram, so LLVM drops all debug info")
     }
 
     fn check_call_location(
@@ -275,7 +267,7 @@ impl BodyChecker<'_> {
             "`{}` is no local variable or label with a scope",
             self.show(subject)
         );
-        let outermost = |scope: Option<_>| self.outermost(scope?);
+        let outermost = |scope: Option<_>| self.outermost(scope?).ok();
         advise!(
             own == scope || outermost(own) == outermost(scope),
             "the variable and the location lie in different subprograms, \

@@ -1,16 +1,21 @@
 //! Landing pads, funclets, and the edges that may lead to them.
 
+use std::cell::OnceCell;
+
 use super::body::BodyChecker;
 use super::checker::{Verdict, fail, require};
+use super::funclets::{Funclets, parent_of};
 use super::types::POINTER;
 use crate::ir::*;
-use crate::limits;
 
-/// The types with which a function first caught and first resumed an exception.
+/// What is known of how one function handles exceptions.
 #[derive(Default)]
-pub(super) struct ExceptionTypes {
+pub(super) struct Handling {
+    /// The type with which it first caught one.
     caught: Option<TypeId>,
+    /// The type with which it first resumed one.
     resumed: Option<TypeId>,
+    funclets: OnceCell<Funclets>,
 }
 
 impl BodyChecker<'_> {
@@ -21,7 +26,7 @@ impl BodyChecker<'_> {
         id: InstructionId,
         op: &Op,
         follows_only_phis: bool,
-        types: &mut ExceptionTypes,
+        handling: &mut Handling,
     ) -> Verdict {
         match *op {
             Op::Invoke(ref invoke) => {
@@ -30,7 +35,7 @@ impl BodyChecker<'_> {
             }
             Op::Resume { exception } => {
                 self.require_personality()?;
-                let ty = *types.resumed.get_or_insert(self.ty(exception));
+                let ty = *handling.resumed.get_or_insert(self.ty(exception));
                 self.expect_type("the exception", exception, ty)
             }
             Op::CatchReturn { pad, .. } => {
@@ -46,8 +51,8 @@ impl BodyChecker<'_> {
             _ if is_pad(op) => {
                 require!(follows_only_phis, "only phis may precede a pad in its block");
                 self.require_personality()?;
-                self.check_pad(op, types)?;
-                self.check_ways_in(id, op)
+                self.check_pad(op, handling)?;
+                self.check_ways_in(id, op, handling)
             }
             _ => Ok(()),
         }
@@ -59,14 +64,14 @@ impl BodyChecker<'_> {
         Ok(())
     }
 
-    fn check_pad(&self, pad: &Op, types: &mut ExceptionTypes) -> Verdict {
+    fn check_pad(&self, pad: &Op, handling: &mut Handling) -> Verdict {
         match *pad {
             Op::LandingPad { ty, cleanup, ref clauses } => {
                 require!(
                     cleanup || !clauses.is_empty(),
                     "a landing pad needs `cleanup` or a clause"
                 );
-                let first = *types.caught.get_or_insert(ty);
+                let first = *handling.caught.get_or_insert(ty);
                 require!(
                     self.is_same_type(first, ty),
                     "an earlier landing pad has type `{}`",
@@ -128,7 +133,7 @@ impl BodyChecker<'_> {
         Ok(())
     }
 
-    fn check_ways_in(&self, id: InstructionId, pad: &Op) -> Verdict {
+    fn check_ways_in(&self, id: InstructionId, pad: &Op, handling: &Handling) -> Verdict {
         let block = self.body.block_of(id);
         require!(self.body.entry() != Some(block), "the entry block cannot be a pad");
         for &source in self.dominators.control_flow().predecessors(block) {
@@ -148,15 +153,16 @@ impl BodyChecker<'_> {
             };
             require!(fits, "this pad cannot be entered by the edge from {}", self.show(source));
             if let Op::CleanupPad { parent, .. } | Op::CatchSwitch { parent, .. } = *pad {
-                self.check_unwind_edge(last, id, parent)?;
+                let funclets = handling.funclets.get_or_init(|| Funclets::of(self.body));
+                self.check_unwind_edge(last, id, parent, funclets)?;
             }
         }
         Ok(())
     }
 
     /// An exception may leave any number of funclets, and then enters exactly one.
-    fn check_unwind_edge(&self, edge: InstructionId, pad: InstructionId, parent: Value) -> Verdict {
-        let mut inside = match self.body[edge].op {
+    fn check_unwind_edge(&self, edge: InstructionId, pad: InstructionId, parent: Value, funclets: &Funclets) -> Verdict {
+        let inside = match self.body[edge].op {
             // Intrinsics that cannot unwind are invoked only to mark a scope.
             Op::Invoke(ref invoke)
                 if self.as_function(invoke.call.callee).is_some_and(Global::is_reserved) =>
@@ -174,26 +180,17 @@ impl BodyChecker<'_> {
             }
             _ => Some(edge.into()),
         };
-        for _ in 0..limits::CHAIN.most {
-            let Some((funclet, op)) =
-                inside.and_then(|value| Some((value, self.definition(value)?)))
-            else {
-                require!(
-                    self.definition(parent).is_none(),
-                    "an exception cannot enter two funclets at once"
-                );
-                return Ok(());
-            };
-            require!(
-                funclet != pad.into(),
-                "a pad cannot handle an exception that is raised within it"
-            );
-            if funclet == parent {
-                return Ok(());
-            }
-            inside = parent_of(op);
-        }
-        fail!("the funclets that lead here lie within one another in a cycle")
+        require!(
+            inside.is_none_or(|inside| !funclets.is_in_cycle(inside)),
+            "the funclets that lead here lie within one another in a cycle"
+        );
+        let is_within = |outer| inside.is_some_and(|inside| funclets.holds(outer, inside));
+        require!(!is_within(pad.into()), "a pad cannot handle an exception that is raised within it");
+        require!(
+            self.definition(parent).is_none() || is_within(parent),
+            "an exception cannot enter two funclets at once"
+        );
+        Ok(())
     }
 
     /// The pad that a block starts with, after its phis.
@@ -206,15 +203,4 @@ impl BodyChecker<'_> {
 #[inline]
 fn is_pad(op: &Op) -> bool {
     matches!(op, Op::LandingPad { .. }) || parent_of(op).is_some()
-}
-
-/// What the pad of a funclet lies within.
-#[inline]
-fn parent_of(op: &Op) -> Option<Value> {
-    match *op {
-        Op::CatchSwitch { parent, .. }
-        | Op::CatchPad { parent, .. }
-        | Op::CleanupPad { parent, .. } => Some(parent),
-        _ => None,
-    }
 }

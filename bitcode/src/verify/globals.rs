@@ -17,14 +17,14 @@ type AliasWalk = HashMap<Value, bool>;
 impl Checker<'_> {
     pub(super) fn check_globals(&self) {
         let mut names = HashMap::with_capacity_and_hasher(self.globals().len(), Default::default());
-        let mut aliases = AliasWalk::default();
+        let (mut aliases, mut zeros) = (AliasWalk::default(), HashSet::default());
         for (id, global) in self.globals().iter() {
             let is_unique =
                 global.name().is_empty() || names.insert(&global.name()[..], id).is_none();
             self.note(Topic::Globals, id, check_name(global, is_unique));
             self.note(Topic::Globals, id, self.check_linkage(global));
             let verdict = match global.kind {
-                GlobalKind::Variable(ref variable) => self.check_variable(global, variable),
+                GlobalKind::Variable(ref variable) => self.check_variable(global, variable, &mut zeros),
                 GlobalKind::Function(ref function) => {
                     self.note(Topic::Attributes, id, self.check_function_attributes(global));
                     self.check_function(global, function)
@@ -88,7 +88,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn check_variable(&self, global: &Global, variable: &Variable) -> Verdict {
+    fn check_variable(&self, global: &Global, variable: &Variable, zeros: &mut HashSet<Value>) -> Verdict {
         let ty = global.value_type;
         require!(is_storable(&self[ty]), "a variable cannot have type `{}`", self.show(ty));
         require!(!self.is_scalable(ty), "a variable cannot hold a scalable vector");
@@ -99,7 +99,7 @@ impl Checker<'_> {
             self.expect_sized("the type", ty)?;
         }
         if global.linkage == Linkage::Common {
-            require!(self.is_zero(initializer), "a common variable must start as zero");
+            require!(self.is_zero(initializer, zeros), "a common variable must start as zero");
             require!(!variable.constant, "a common variable cannot be constant");
             require!(global.comdat.is_none(), "a common variable cannot be in a comdat");
         }
@@ -110,9 +110,14 @@ impl Checker<'_> {
     }
 
     /// LLVM folds any spelling of zero into `zeroinitializer` as it reads.
-    fn is_zero(&self, value: Value) -> bool {
-        let (mut pending, mut seen) = (vec![value], HashSet::default());
+    ///
+    /// Constants that were `seen` for another variable pass, since that one has taken any blame.
+    fn is_zero(&self, value: Value, seen: &mut HashSet<Value>) -> bool {
+        let mut pending = vec![value];
         while let Some(value) = pending.pop() {
+            if !seen.insert(value) {
+                continue;
+            }
             let is_zero = self.as_constant(value).is_some_and(|constant| match &constant.kind {
                 ConstantKind::Null | ConstantKind::Integer(0) | ConstantKind::Byte(0) => true,
                 ConstantKind::Float(bits) => bits.low == 0 && bits.high == 0,
@@ -122,7 +127,7 @@ impl Checker<'_> {
                     bytes.iter().all(|&byte| byte == 0)
                 }
                 ConstantKind::Aggregate(members) => {
-                    pending.extend(members.iter().filter(|&&member| seen.insert(member)));
+                    pending.extend(members);
                     true
                 }
                 _ => false,

@@ -1,5 +1,7 @@
 //! Whether the constraints of inline assembly agree with its signature and its call.
 
+use std::sync::Arc;
+
 use super::checker::{Checker, Verdict, fail, require};
 use super::types::POINTER;
 use crate::ir::*;
@@ -23,6 +25,24 @@ struct Constraint {
 impl Constraint {
     fn takes_argument(&self) -> bool {
         self.role == Role::Input || (self.role == Role::Output && self.is_indirect)
+    }
+}
+
+/// What the constraints demand of each call.
+#[derive(Clone)]
+pub(super) struct Constraints {
+    labels: usize,
+    /// For each argument, whether it is the address of the value.
+    are_indirect: Arc<[bool]>,
+}
+
+impl Constraints {
+    fn of(asm: &InlineAsm) -> Self {
+        let arguments = constraints(asm).filter(Constraint::takes_argument);
+        Self {
+            labels: constraints(asm).filter(|constraint| constraint.role == Role::Label).count(),
+            are_indirect: arguments.map(|constraint| constraint.is_indirect).collect(),
+        }
     }
 }
 
@@ -69,7 +89,7 @@ impl Checker<'_> {
     }
 
     /// `labels` is the number of blocks that the call may jump to.
-    pub(super) fn check_asm_call(&self, asm: &InlineAsm, call: &Call, labels: usize) -> Verdict {
+    pub(super) fn check_asm_call(&self, id: ConstantId, asm: &InlineAsm, call: &Call, labels: usize) -> Verdict {
         require!(
             call.signature == asm.signature,
             "the assembly has type `{}`",
@@ -78,20 +98,20 @@ impl Checker<'_> {
         if !self.release.is_from(15) {
             return Ok(());
         }
-        let stated = constraints(asm).filter(|constraint| constraint.role == Role::Label).count();
+        let Constraints { labels: stated, are_indirect } = self.memory.constraints.ask(id, asm.constraints.len(), || Constraints::of(asm));
         require!(
             stated == labels,
             "the constraints name {stated} labels, but the call has {labels}"
         );
-        let operands = constraints(asm).filter(Constraint::takes_argument).zip(&call.arguments);
-        for (index, (constraint, &argument)) in (0..).zip(operands) {
+        let operands = are_indirect.iter().zip(&call.arguments);
+        for (index, (&is_indirect, &argument)) in (0..).zip(operands) {
             let slot = Slot::Parameter(index);
             require!(
                 self.attributes.has(call.attributes, slot, AttributeKind::ELEMENT_TYPE)
-                    == constraint.is_indirect,
+                    == is_indirect,
                 "argument {index} must have `elementtype` exactly if its constraint is indirect"
             );
-            if constraint.is_indirect {
+            if is_indirect {
                 self.expect("an indirect operand", argument, POINTER)?;
             }
         }

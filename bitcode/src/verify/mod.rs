@@ -11,19 +11,24 @@ mod body;
 mod calls;
 mod checker;
 mod constants;
+mod control_flow;
 mod debug_info;
 mod exceptions;
 mod finding;
 mod functions;
+mod funclets;
 mod globals;
 mod ids;
 mod inline_asm;
+mod memory;
 mod memory_access;
+mod must_tail;
 mod named_metadata;
 mod operations;
 mod types;
 
-use checker::{Checker, Memory, StatedRelease};
+use checker::{Checker, StatedRelease};
+use memory::Memory;
 pub use finding::{Finding, InstructionPlace, Named, Severity, Topic};
 
 use crate::analysis::Dominators;
@@ -98,8 +103,8 @@ impl Checker<'_> {
 
 /// Checks one body after another, in time that does not depend on the size of the module.
 ///
-/// It remembers what it learns about types, attribute lists and tags. So it serves one module,
-/// and must be replaced when an item of that module's metadata changes.
+/// It remembers what it learns about the items that bodies share. So it serves one module,
+/// and must be replaced when an item of that module's constants or metadata changes.
 #[derive(Default)]
 pub struct FunctionVerifier {
     memory: Memory,
@@ -130,6 +135,7 @@ impl FunctionVerifier {
         release: StatedRelease,
         is_as_read: bool,
     ) -> Outcome {
+        self.memory.start_function();
         let checker = Checker::new(*function, release, &self.memory);
         body::check(checker, function, &mut self.dominators, is_as_read)
     }

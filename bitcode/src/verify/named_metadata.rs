@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::Topic;
 use super::checker::{Checker, Verdict, advise, fail, require};
 use crate::Name;
-use crate::analysis::tbaa::{TbaaChecker, Violation};
+use crate::analysis::tbaa::Violation;
 use crate::ir::*;
 
 /// How the linker merges the values that two modules give to one flag.
@@ -20,7 +20,7 @@ mod behaviour {
 
 impl<'a> Checker<'a> {
     pub(super) fn check_named_metadata(&self) {
-        let (mut flags, mut tbaa) = (HashSet::default(), TbaaChecker::default());
+        let mut flags = HashSet::default();
         for NamedMetadata { name, nodes } in &self.metadata.named {
             for &node in nodes {
                 let (topic, verdict) = match &name[..] {
@@ -29,7 +29,7 @@ impl<'a> Checker<'a> {
                     }
                     b"llvm.ident" | b"llvm.commandline" => (Topic::Metadata, self.check_text(node)),
                     b"llvm.dbg.cu" => (Topic::DebugInfo, self.check_unit(node)),
-                    b"llvm.errno.tbaa" => (Topic::Tbaa, self.check_errno_tag(node, &mut tbaa)),
+                    b"llvm.errno.tbaa" => (Topic::Tbaa, self.check_errno_tag(node)),
                     _ => (Topic::Metadata, self.expect_node(node)),
                 };
                 self.note(
@@ -88,7 +88,8 @@ impl<'a> Checker<'a> {
     }
 
     /// The reader strips no tag here, so the verifier meets the invalid ones.
-    fn check_errno_tag(&self, tag: MetadataId, tbaa: &mut TbaaChecker) -> Verdict {
+    fn check_errno_tag(&self, tag: MetadataId) -> Verdict {
+        let tbaa = &mut self.memory.tbaa.borrow_mut();
         let Err(violation) = tbaa.check_tag(**self, Some(tag)) else { return Ok(()) };
         advise!(!self.release.is_before(22) && violation != Violation::TooDeep, "{violation}");
         fail!("{violation}")

@@ -134,19 +134,30 @@ impl Checker<'_> {
                 && self.shape(self.ty(mask)).is_some_and(|(_, own)| own == scalable),
             "the mask must be a vector of `i32`, scalable exactly if the operands are"
         );
-        let is_lane = |lane: u64| lane < 2 * u64::from(length);
-        let selects = |value: Value| match self.as_constant(value).map(|constant| &constant.kind) {
-            Some(ConstantKind::Null | ConstantKind::Undef | ConstantKind::Poison) => true,
-            Some(&ConstantKind::Integer(lane)) => is_lane(lane as u64) && (lane == 0 || !scalable),
-            _ => false,
-        };
-        let is_valid = match self.as_constant(mask).map(|constant| &constant.kind) {
-            Some(ConstantKind::Data(lanes)) => lanes.iter().copied().all(is_lane),
-            Some(ConstantKind::Aggregate(lanes)) => lanes.iter().copied().all(selects),
-            _ => selects(mask),
-        };
-        require!(is_valid, "the mask must be a constant that selects elements of the operands");
+        let lanes = if scalable { 1 } else { 2 * u64::from(length) };
+        require!(
+            self.last_lane(mask).is_some_and(|last| last < lanes),
+            "the mask must be a constant that selects elements of the operands"
+        );
         Ok(())
+    }
+
+    /// The last element that a mask selects, if it is a constant of numbers.
+    fn last_lane(&self, mask: Value) -> Option<u64> {
+        let lane = |value: Value| match self.as_constant(value)?.kind {
+            ConstantKind::Null | ConstantKind::Undef | ConstantKind::Poison => Some(0),
+            ConstantKind::Integer(lane) => Some(lane as u64),
+            _ => None,
+        };
+        let Value::Constant(id) = mask else { return None };
+        let known = &self.memory.last_lanes;
+        match &self[id].kind {
+            ConstantKind::Data(lanes) => known.ask(id, lanes.len(), || lanes.iter().copied().max()),
+            ConstantKind::Aggregate(lanes) => known.ask(id, lanes.len(), || {
+                lanes.iter().try_fold(0, |last: u64, &value| Some(last.max(lane(value)?)))
+            }),
+            _ => lane(mask),
+        }
     }
 
     fn member(&self, aggregate: Value, indices: &[u32]) -> Verdict<TypeId> {
@@ -193,15 +204,16 @@ impl Checker<'_> {
 
     /// The value of a constant `i32`, or of a vector that repeats one.
     fn field_index(&self, index: Value) -> Option<u64> {
-        let constant = self.as_constant(index)?;
+        let Value::Constant(id) = index else { return None };
+        let (constant, known) = (&self[id], &self.memory.repeated_lanes);
         if !matches!(self.scalar(constant.ty), Type::Integer { bits: 32 }) {
             return None;
         }
         match &constant.kind {
-            ConstantKind::Data(lanes) => repeated(lanes.iter().copied()),
-            ConstantKind::Aggregate(lanes) => {
+            ConstantKind::Data(lanes) => known.ask(id, lanes.len(), || repeated(lanes.iter().copied())),
+            ConstantKind::Aggregate(lanes) => known.ask(id, lanes.len(), || {
                 repeated(lanes.iter().map(|&lane| self.integer(lane)))?.map(|(number, _)| number)
-            }
+            }),
             _ => constant.as_i64().map(|number| number as u64),
         }
     }

@@ -1,0 +1,71 @@
+//! What the rules remember from one use of an item to the next, and from body to body.
+
+use std::cell::{OnceCell, RefCell};
+
+use foldhash::HashMap;
+
+use super::attachments::Meaning;
+use super::attributes::AttributeMemory;
+use super::checker::Verdict;
+use super::debug_info::ScopeMemory;
+use super::inline_asm::Constraints;
+use super::types::TypeFacts;
+use crate::analysis::memo::{Memo, Subject};
+use crate::analysis::tbaa::TbaaChecker;
+use crate::ir::*;
+
+/// An item with at most this many parts is judged again sooner than it is looked up.
+const FEW_PARTS: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    pub types: RefCell<TypeFacts>,
+    pub attributes: RefCell<AttributeMemory>,
+    pub meanings: RefCell<HashMap<KindId, Meaning>>,
+    pub tbaa: RefCell<TbaaChecker>,
+    pub scopes: RefCell<ScopeMemory>,
+    /// For each function type, a part that only an intrinsic may have.
+    pub special_parts: RefCell<HashMap<TypeId, Option<TypeId>>>,
+    pub is_amdgpu: OnceCell<bool>,
+    /// Whether a `!range` suits integers of some width.
+    pub ranges: WideMemo<(MetadataId, u32), Verdict>,
+    /// Whether a `!prof` holds only integers as weights.
+    pub weights: WideMemo<MetadataId, bool>,
+    /// The last element that a shuffle's mask selects.
+    pub last_lanes: WideMemo<ConstantId, Option<u64>>,
+    /// The number that a vector repeats.
+    pub repeated_lanes: WideMemo<ConstantId, Option<u64>>,
+    pub constraints: WideMemo<ConstantId, Constraints>,
+}
+
+impl Memory {
+    /// Forgets the previous function's own constants and metadata.
+    pub fn start_function(&mut self) {
+        self.tbaa.get_mut().start_function();
+        self.scopes.get_mut().start_function();
+        self.ranges.0.get_mut().start_function();
+        self.weights.0.get_mut().start_function();
+        self.last_lanes.0.get_mut().start_function();
+        self.repeated_lanes.0.get_mut().start_function();
+        self.constraints.0.get_mut().start_function();
+    }
+}
+
+/// A [`Memo`] of only those items that have many parts.
+pub(super) struct WideMemo<S, A>(RefCell<Memo<S, A>>);
+
+impl<S, A> Default for WideMemo<S, A> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<S: Subject, A: Clone> WideMemo<S, A> {
+    #[inline]
+    pub fn ask(&self, subject: S, parts: usize, work_out: impl FnOnce() -> A) -> A {
+        if parts <= FEW_PARTS {
+            return work_out();
+        }
+        self.0.borrow_mut().get_or_insert_with(subject, work_out)
+    }
+}
