@@ -24,10 +24,15 @@ const DEEPEST: u32 = 48;
 const CUT: &str = "...";
 const DANGLING: &str = "<dangling>";
 
+/// The numbers of a module's unnamed globals, once one has been printed.
+pub(crate) type GlobalNumbers = OnceCell<Numbers<GlobalId>>;
+
 /// Prints many things of one view. Unlike [`View::display`], it numbers unnamed values only once.
 pub struct Printer<'a> {
     view: View<'a>,
-    globals: OnceCell<Numbers<GlobalId>>,
+    globals: GlobalNumbers,
+    /// What stands in for `globals`, if it serves several printers.
+    shared_globals: Option<&'a GlobalNumbers>,
     locals: OnceCell<names::LocalNumbers>,
     depth: Cell<u32>,
 }
@@ -51,7 +56,18 @@ impl<'a> View<'a> {
 impl<'a> Printer<'a> {
     /// A printer for the ids that a view can look up.
     pub fn new(view: View<'a>) -> Self {
-        Self { view, globals: OnceCell::new(), locals: OnceCell::new(), depth: Cell::new(0) }
+        Self {
+            view,
+            globals: OnceCell::new(),
+            shared_globals: None,
+            locals: OnceCell::new(),
+            depth: Cell::new(0),
+        }
+    }
+
+    /// A printer for one of many bodies, which does not number the globals all over again.
+    pub(crate) fn sharing(view: View<'a>, globals: &'a GlobalNumbers) -> Self {
+        Self { shared_globals: Some(globals), ..Self::new(view) }
     }
 
     /// The text of a type, a value, a global, a constant, a block's name or an instruction.
@@ -162,6 +178,16 @@ fn separated(items: impl Iterator<Item: Display> + Clone) -> impl Display {
 /// A word that is there only if a condition holds.
 fn word(is_there: bool, text: &str) -> &str {
     if is_there { text } else { "" }
+}
+
+/// A name from the module, for a message that may be repeated many times.
+pub(crate) fn brief(name: &[u8]) -> impl Display {
+    bounded(crate::Name::escape(visible_part(name)))
+}
+
+/// Enough of a name to fill what is printed, so that the rest is not even looked at.
+fn visible_part(name: &[u8]) -> &[u8] {
+    &name[..name.len().min(LONGEST + 1)]
 }
 
 /// Stops the text at [`LONGEST`] bytes. The error that stops it also ends the walk behind it.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
-use super::{DANGLING, Printer};
+use super::{DANGLING, Printer, visible_part};
 use crate::Name;
 use crate::collections::SideTable;
 use crate::ir::*;
@@ -50,7 +50,8 @@ impl LocalNumbers {
 impl Printer<'_> {
     pub(super) fn write_global_name(&self, id: GlobalId, out: &mut Formatter<'_>) -> fmt::Result {
         let Some(global) = self.view.globals().get(id) else { return out.write_str(DANGLING) };
-        let number = || self.globals.get_or_init(|| number_globals(self.view)).get(id).copied();
+        let numbers = self.shared_globals.unwrap_or(&self.globals);
+        let number = || numbers.get_or_init(|| number_globals(self.view)).get(id).copied();
         write_name('@', global.name(), number, out)
     }
 
@@ -108,6 +109,7 @@ pub(super) fn write_name(
     out: &mut Formatter<'_>,
 ) -> fmt::Result {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-._".contains(byte);
+    let name = visible_part(name);
     match name {
         [] => match number() {
             Some(number) => write!(out, "{sigil}{number}"),
