@@ -23,6 +23,9 @@ pub const BLOCK_DEPTH: Limit = Limit { most: 64, what: "levels of nested blocks"
 pub const TYPE_DEPTH: Limit = Limit { most: 1024, what: "levels of nested types" };
 /// Bounds the work that each use of one function type can cause.
 pub const PARAMETERS: Limit = Limit { most: 65_535, what: "parameters of a function" };
+/// Lists share their groups, so each small list could otherwise hold any number.
+pub const ATTRIBUTES: Limit =
+    Limit { most: 1024, what: "attributes of one function, result or parameter" };
 /// Names may overlap in the string table, which would let a small file hold any amount of them.
 pub const NAME_EXPANSION: Limit =
     Limit { most: 16, what: "bytes of symbol names for each byte of the file" };

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::keywords::open;
 use super::{AttributesId, IntegerRange, TypeId};
-use crate::Name;
 use crate::collections::{Arena, ids};
+use crate::{Name, Result, limits};
 
 /// One attribute.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -79,6 +79,7 @@ ids! {
 #[derive(Debug, Clone, Default)]
 pub struct Attributes {
     pub(crate) groups: Arena<AttributeGroupId, AttributeGroup>,
+    /// The groups of each are sorted by slot.
     pub(crate) lists: Arena<AttributesId, Vec<AttributeGroupId>>,
     /// Both are filled by the first edit.
     group_ids: HashMap<AttributeGroup, AttributeGroupId>,
@@ -86,6 +87,18 @@ pub struct Attributes {
 }
 
 impl Attributes {
+    /// Adds a list that a file holds.
+    pub(crate) fn push_list(&mut self, mut list: Vec<AttributeGroupId>) -> Result<()> {
+        let groups = &self.groups;
+        list.sort_by_key(|&group| groups[group].slot);
+        for of_one_slot in list.chunk_by(|&one, &next| groups[one].slot == groups[next].slot) {
+            let counts = of_one_slot.iter().map(|&group| groups[group].attributes.len().max(1));
+            limits::ATTRIBUTES.check(counts.sum())?;
+        }
+        self.lists.push(list);
+        Ok(())
+    }
+
     /// The id of every list.
     pub fn ids(&self) -> impl Iterator<Item = AttributesId> {
         self.lists.ids()
@@ -98,8 +111,12 @@ impl Attributes {
 
     /// The attributes that a list gives to one slot.
     pub fn at(&self, list: Option<AttributesId>, slot: Slot) -> impl Iterator<Item = &Attribute> {
-        self.groups(list)
-            .filter(move |group| group.slot == slot)
+        let list = list.map_or(&[][..], |list| &self.lists[list]);
+        let first = list.partition_point(|&group| self.groups[group].slot < slot);
+        list[first..]
+            .iter()
+            .map(|&group| &self.groups[group])
+            .take_while(move |group| group.slot == slot)
             .flat_map(|group| &group.attributes)
     }
 

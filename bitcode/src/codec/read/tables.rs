@@ -116,9 +116,9 @@ pub(crate) fn read_attributes(
                     let numbers = decoder.remaining().iter();
                     let list: Option<_> =
                         numbers.map(|number| groups.get(number).copied()).collect();
-                    attributes.lists.push(
+                    attributes.push_list(
                         list.ok_or_else(|| Error::malformed("an undefined attribute group"))?,
-                    );
+                    )?;
                 }
                 (_, code) => return Err(unknown("kind of record", code.into())),
             }
