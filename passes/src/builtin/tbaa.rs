@@ -1,7 +1,9 @@
 //! `strip-invalid-tbaa` and `strip-tbaa`
 
+use std::sync::Mutex;
+
 use bitsmith_bitcode::analysis::tbaa::{TbaaChecker, Violation};
-use bitsmith_bitcode::ir::{Attachment, KindId, View};
+use bitsmith_bitcode::ir::{Attachment, KindId, MetadataId, View};
 use bitsmith_bitcode::{FunctionEditor, Module};
 
 use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Place, Reach, Result};
@@ -89,17 +91,20 @@ impl Pass for StripInvalidTbaa {
                 })
             })?;
 
+        // Each thread takes over what an earlier function's checker has learnt of the types.
+        let idle = Mutex::new(Vec::<TbaaChecker>::new());
+        let idle = || idle.lock().expect("nothing panics while it is held");
         let removals = module.edit_bodies(
             |function| faulty.binary_search(&function).is_ok(),
             |function| {
-                let mut checker = TbaaChecker::default();
-                Ok::<_, Error>(remove_invalid(
-                    function,
-                    &kinds,
-                    |view, attachment, on_memory_access| {
+                let mut checker = idle().pop().unwrap_or_default();
+                checker.start_function();
+                let removed =
+                    remove_invalid(function, &kinds, |view, attachment, on_memory_access| {
                         check(&mut checker, view, attachment, on_memory_access)
-                    },
-                ))
+                    });
+                idle().push(checker);
+                Ok::<_, Error>(removed)
             },
         )?;
         let mut had_invalid_access = false;
@@ -110,10 +115,9 @@ impl Pass for StripInvalidTbaa {
         if had_invalid_access && self.scope == TbaaScope::Module {
             remove_all(module, access_kind.as_slice(), report)?;
         }
+        let mut checker = TbaaChecker::default();
         retain_errno_tags(module, report, |view, tag| {
-            TbaaChecker::default()
-                .check_tag(view, Some(tag))
-                .map_err(|violation| violation.to_string())
+            checker.check_tag(view, Some(tag)).map_err(|violation| violation.to_string())
         })
     }
 }
@@ -198,7 +202,7 @@ fn remove_all(module: &mut Module, kinds: &[KindId], report: &mut PassReport) ->
 fn retain_errno_tags(
     module: &mut Module,
     report: &mut PassReport,
-    check: impl Fn(View<'_>, bitsmith_bitcode::ir::MetadataId) -> Result<(), String>,
+    mut check: impl FnMut(View<'_>, MetadataId) -> Result<(), String>,
 ) -> Result<()> {
     if !module.has_named_metadata(&[ERRNO_LIST])? {
         return Ok(());
