@@ -225,22 +225,27 @@ fn a_private_global_cannot_lead_a_comdat_up_to_llvm_9() {
 }
 
 #[test]
-fn tbaa_past_the_limit_is_not_blamed_on_llvm() {
-    const DEPTH: usize = bitsmith::bitcode::limits::CHAIN.most + 2;
-    // How each format spells a scalar type, and how its tags end.
-    for (scalar, tag_end) in [("!\"t\", PARENT, i64 0", ""), ("PARENT, i64 4, !\"t\"", ", i64 4")] {
-        let mut source = format!(
-            "define void @f(ptr %p) {{
-               store i32 0, ptr %p, !tbaa !{{!{DEPTH}, !{DEPTH}, i64 0{tag_end}}}
-               ret void }}
-             !0 = !{{!\"root\"}}\n"
-        );
-        for level in 1..=DEPTH {
-            let operands = scalar.replace("PARENT", &format!("!{}", level - 1));
-            source += &format!("!{level} = !{{{operands}}}\n");
-        }
-        let findings = assemble(&source).modules()[0].verify().unwrap();
-        assert_finds(&findings, Topic::Tbaa, "too deeply to check; LLVM may accept it");
+fn only_the_path_of_a_tag_has_a_limit() {
+    const DEPTH: usize = bitsmith::bitcode::limits::ACCESS_PATH.most + 1;
+    // How each format spells a type that leads to the one before, and how its tags end.
+    let formats =
+        [("!\"t\", INNER, i64 0", ""), ("INNER, i64 4, !\"t\", INNER, i64 0, i64 4", ", i64 4")];
+    for (ty, tag_end) in formats {
+        let findings = |access: usize| {
+            let mut source = format!(
+                "define void @f(ptr %p) {{
+                   store i32 0, ptr %p, !tbaa !{{!{DEPTH}, !{access}, i64 0{tag_end}}}
+                   ret void }}
+                 !0 = !{{!\"root\"}}\n"
+            );
+            for level in 1..=DEPTH {
+                let operands = ty.replace("INNER", &format!("!{}", level - 1));
+                source += &format!("!{level} = !{{{operands}}}\n");
+            }
+            assemble(&source).modules()[0].verify().unwrap()
+        };
+        assert_eq!((findings(DEPTH), findings(2)), (vec![], vec![]));
+        assert_finds(&findings(1), Topic::Tbaa, "too deeply to check; LLVM may accept it");
     }
 }
 

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{ConstantId, MetadataId};
+use crate::ir::{BlockId, ConstantId, GlobalId, MetadataId, TypeId};
 
 /// What an answer is about.
 pub(crate) trait Subject: Copy + Eq + Hash {
@@ -22,6 +22,24 @@ impl Subject for MetadataId {
 impl Subject for ConstantId {
     fn is_local(self) -> bool {
         ConstantId::is_local(self)
+    }
+}
+
+impl Subject for BlockId {
+    fn is_local(self) -> bool {
+        true
+    }
+}
+
+impl Subject for GlobalId {
+    fn is_local(self) -> bool {
+        false
+    }
+}
+
+impl Subject for TypeId {
+    fn is_local(self) -> bool {
+        false
     }
 }
 

@@ -6,6 +6,7 @@ use super::types::is_pointer;
 use super::{Severity, Topic};
 use crate::analysis::tbaa::Violation;
 use crate::ir::*;
+use crate::print::brief;
 
 const RANGE_SHAPE: &str = "it must hold pairs of integers of the result's type";
 
@@ -81,7 +82,7 @@ impl BodyChecker<'_> {
                 _ => (Topic::Metadata, self.check_attachment(instruction, meaning, node)),
             };
             if let (Err(fault), Some(name)) = (verdict, self.header().kinds.get(kind)) {
-                self.note_at(topic, id, Err(fault.within(format_args!("!{name}"))));
+                self.note_at(topic, id, Err(fault.within(format_args!("!{}", brief(name)))));
             }
         }
     }
@@ -159,7 +160,12 @@ impl BodyChecker<'_> {
         Ok(())
     }
 
-    fn check_branch_weights(&self, op: &Op, node: MetadataId, operands: &[Option<MetadataId>]) -> Verdict {
+    fn check_branch_weights(
+        &self,
+        op: &Op,
+        node: MetadataId,
+        operands: &[Option<MetadataId>],
+    ) -> Verdict {
         let text = |operand: &Option<MetadataId>| self.string((*operand)?);
         let weights = match operands {
             [label, rest @ ..] if text(label).is_some_and(|label| label == "branch_weights") => {

@@ -1,4 +1,4 @@
-//! The walk over one body: its ids, the rules for each instruction, and the dominance of its operands.
+//! The walk over one body: its ids, each instruction's rules, and the dominance of operands.
 
 use std::ops::Deref;
 
@@ -130,8 +130,8 @@ impl<'a> BodyChecker<'a> {
         self.check_constants(&self.body.constants, Some(self.id));
         let subprogram = self.check_function_attachments();
         let mut handling = Handling::default();
-        let mut has_swift_error =
-            self.kinds_in(self.global.attributes).has(AttributeKind::SWIFT_ERROR);
+        let kinds = self.kinds_in(self.global.attributes);
+        let mut has_swift_error = kinds.has(AttributeKind::SWIFT_ERROR);
         for block in self.body.blocks() {
             if let Err(fault) = self.check_block(block) {
                 self.record_in(Topic::ControlFlow, block, None, fault);
@@ -148,8 +148,7 @@ impl<'a> BodyChecker<'a> {
                     self.note_at(Topic::Types, id, self.check_phi_types(*ty, incoming));
                 } else {
                     self.check_instruction(id, op);
-                    let verdict =
-                        self.check_exceptions(id, op, follows_only_phis, &mut handling);
+                    let verdict = self.check_exceptions(id, op, follows_only_phis, &mut handling);
                     self.note_at(Topic::Exceptions, id, verdict);
                     has_swift_error |=
                         matches!(op, Op::Alloca { options, .. } if options.swift_error);
@@ -160,7 +159,7 @@ impl<'a> BodyChecker<'a> {
                 self.check_debug_info(id, op, subprogram);
             }
         }
-        if has_swift_error || self.kinds_in(self.global.attributes).has(AttributeKind::NAKED) {
+        if has_swift_error || kinds.has(AttributeKind::NAKED) {
             for id in self.body.instructions() {
                 self.note_at(
                     Topic::Attributes,

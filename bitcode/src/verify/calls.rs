@@ -7,6 +7,7 @@ use super::checker::{Verdict, fail, require};
 use super::functions::is_entry_point;
 use super::types::is_first_class;
 use crate::ir::{AttributeKind as Kind, *};
+use crate::print::brief;
 
 /// The bundles that a call can have only one of, and how many operands each takes if that is fixed.
 const UNIQUE_BUNDLES: &[(&str, Option<usize>)] = &[
@@ -64,7 +65,7 @@ impl BodyChecker<'_> {
 
     /// Checks the uses of `swifterror` values, and of the arguments of a naked function.
     pub(super) fn check_restricted_operands(&self, op: &Op) -> Verdict {
-        let is_naked = self.attributes.has(self.global.attributes, Slot::Function, Kind::NAKED);
+        let is_naked = self.kinds_in(self.global.attributes).has(Kind::NAKED);
         let (mut uses_argument, mut swift_errors) = (false, 0);
         op.for_each_value(|value| {
             uses_argument |= matches!(value, Value::Argument(_));
@@ -161,7 +162,8 @@ impl BodyChecker<'_> {
         require!(
             !matches!(op, Op::Invoke(_))
                 || INVOCABLE_INTRINSICS.iter().any(|start| name.starts_with(start.as_bytes())),
-            "`{name}` cannot be invoked"
+            "`{}` cannot be invoked",
+            brief(name)
         );
         require!(
             ONLY_IN_THE_ENTRY_BLOCK.iter().all(|only| name != only)

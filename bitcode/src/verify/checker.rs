@@ -106,7 +106,8 @@ pub(super) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(view: View<'a>, release: StatedRelease, memory: &'a Memory) -> Self {
-        Self { view, release, memory, printer: Printer::new(view), findings: RefCell::default() }
+        let printer = Printer::sharing(view, &memory.global_numbers);
+        Self { view, release, memory, printer, findings: RefCell::default() }
     }
 
     pub fn has_findings(&self) -> bool {
@@ -157,6 +158,17 @@ impl<'a> Checker<'a> {
     pub fn as_function(&self, value: Value) -> Option<&'a Global> {
         let Value::Global(id) = value else { return None };
         self.globals().get(id).filter(|global| global.as_function().is_some())
+    }
+
+    /// The body of another function, unless it is being edited or cannot be decoded. The latter
+    /// is reported when its own turn comes.
+    pub fn other_body(&self, function: GlobalId) -> Option<&'a Body> {
+        if self.memory.damaged.borrow().contains(&function) {
+            return None;
+        }
+        let found = self.view.module.body(function);
+        let found = found.inspect_err(|_| _ = self.memory.damaged.borrow_mut().insert(function));
+        Some(found.ok()??.body)
     }
 
     /// Requires that an operand has one type.

@@ -129,11 +129,7 @@ impl Checker<'_> {
         let Some(function) = self.base_global(address.function).filter(is_defined) else {
             fail!("only a function with a body has blocks");
         };
-        let body = match Some(function) == owner {
-            true => self.locals,
-            // A body that cannot be decoded is reported when its own turn comes.
-            false => self.module.body(function).ok().flatten().map(|found| found.body),
-        };
+        let body = if Some(function) == owner { self.locals } else { self.other_body(function) };
         if let Some(body) = body {
             require!(body.has_block(address.block), "the block does not exist");
             require!(body.entry() != Some(address.block), "the entry block has no address");

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::body::BodyChecker;
 use super::checker::{Verdict, fail, require};
+use super::memory::FEW_PARTS;
 use super::types::{BOOL, INTEGER, POINTER};
 use crate::ir::*;
 
@@ -56,12 +57,24 @@ impl BodyChecker<'_> {
         Ok(())
     }
 
-    pub(super) fn check_phi(&self, block: BlockId, incoming: &[Incoming], follows_only_phis: bool) -> Verdict {
+    pub(super) fn check_phi(
+        &self,
+        block: BlockId,
+        incoming: &[Incoming],
+        follows_only_phis: bool,
+    ) -> Verdict {
         require!(follows_only_phis, "phis must come first in their block");
         let sources = self.dominators.control_flow().predecessors(block);
         require!(
             !incoming.is_empty() || !sources.is_empty() || !self.release.is_before(12),
             "before LLVM 12, a phi needs at least one entry"
+        );
+        // Finding the very edge that is missing takes as long as there are edges.
+        require!(
+            sources.len() <= incoming.len() + FEW_PARTS,
+            "the phi has {} entries for {} edges",
+            incoming.len(),
+            sources.len()
         );
         let mut sources = smallvec::SmallVec::<[_; 16]>::from_slice(sources);
         let mut entries = smallvec::SmallVec::<[_; 16]>::from_slice(incoming);

@@ -182,7 +182,9 @@ impl BodyChecker<'_> {
             return Ok(());
         }
         require!(end.is_ok(), "the scopes of the location form a cycle");
-        warning!("the location lies outside the function's subprogram, so LLVM drops all debug info")
+        warning!(
+            "the location lies outside the function's subprogram, so LLVM drops all debug info"
+        )
     }
 
     fn check_call_location(
@@ -221,10 +223,10 @@ impl BodyChecker<'_> {
             return false;
         }
         // While bodies are edited they are out of reach, and then the callee may well have some.
-        match self.module.body(callee) {
-            Ok(Some(callee)) => self.subprogram_of(callee.body).is_some(),
-            _ => true,
-        }
+        self.other_body(callee).is_none_or(|body| {
+            let look = || self.subprogram_of(body).is_some();
+            self.memory.has_subprogram.ask(callee, body.function_attachments.len(), look)
+        })
     }
 
     fn check_record(

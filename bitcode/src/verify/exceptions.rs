@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::body::BodyChecker;
-use super::checker::{Verdict, fail, require};
+use super::checker::{Verdict, require};
 use super::funclets::{Funclets, parent_of};
 use super::types::POINTER;
 use crate::ir::*;
@@ -161,7 +161,13 @@ impl BodyChecker<'_> {
     }
 
     /// An exception may leave any number of funclets, and then enters exactly one.
-    fn check_unwind_edge(&self, edge: InstructionId, pad: InstructionId, parent: Value, funclets: &Funclets) -> Verdict {
+    fn check_unwind_edge(
+        &self,
+        edge: InstructionId,
+        pad: InstructionId,
+        parent: Value,
+        funclets: &Funclets,
+    ) -> Verdict {
         let inside = match self.body[edge].op {
             // Intrinsics that cannot unwind are invoked only to mark a scope.
             Op::Invoke(ref invoke)
@@ -185,7 +191,10 @@ impl BodyChecker<'_> {
             "the funclets that lead here lie within one another in a cycle"
         );
         let is_within = |outer| inside.is_some_and(|inside| funclets.holds(outer, inside));
-        require!(!is_within(pad.into()), "a pad cannot handle an exception that is raised within it");
+        require!(
+            !is_within(pad.into()),
+            "a pad cannot handle an exception that is raised within it"
+        );
         require!(
             self.definition(parent).is_none() || is_within(parent),
             "an exception cannot enter two funclets at once"
@@ -195,8 +204,15 @@ impl BodyChecker<'_> {
 
     /// The pad that a block starts with, after its phis.
     fn pad_of(&self, block: BlockId) -> Option<&Op> {
-        let mut ops = self.body.instructions_of(block).map(|id| &self.body[id].op);
-        ops.find(|op| !matches!(op, Op::Phi { .. })).filter(|op| is_pad(op))
+        let is_phi = |id: &InstructionId| matches!(self.body[*id].op, Op::Phi { .. });
+        let find = || {
+            self.body
+                .instructions_of(block)
+                .find(|id| !is_phi(id))
+                .filter(|&id| is_pad(&self.body[id].op))
+        };
+        let edges = self.dominators.control_flow().predecessors(block).len();
+        self.memory.pads.ask(block, edges, find).map(|id| &self.body[id].op)
     }
 }
 

@@ -24,14 +24,16 @@ impl Funclets {
         }
         // Each pad is met twice: to be entered, and once those within it are ranked.
         let outermost = children.iter().filter(|(parent, _)| !ranks.contains_key(*parent));
-        let mut pending: Vec<_> = outermost.flat_map(|(_, pads)| pads).map(|&pad| (pad, None)).collect();
+        let mut pending: Vec<_> =
+            outermost.flat_map(|(_, pads)| pads).map(|&pad| (pad, None)).collect();
         let mut next_rank = 0;
         while let Some((pad, rank)) = pending.pop() {
             if let Some(rank) = rank {
                 ranks.insert(pad, rank..next_rank);
             } else {
                 pending.push((pad, Some(next_rank)));
-                pending.extend(children.get(&pad).into_iter().flatten().map(|&inner| (inner, None)));
+                pending
+                    .extend(children.get(&pad).into_iter().flatten().map(|&inner| (inner, None)));
                 next_rank += 1;
             }
         }

@@ -24,7 +24,9 @@ impl Checker<'_> {
             self.note(Topic::Globals, id, check_name(global, is_unique));
             self.note(Topic::Globals, id, self.check_linkage(global));
             let verdict = match global.kind {
-                GlobalKind::Variable(ref variable) => self.check_variable(global, variable, &mut zeros),
+                GlobalKind::Variable(ref variable) => {
+                    self.check_variable(global, variable, &mut zeros)
+                }
                 GlobalKind::Function(ref function) => {
                     self.note(Topic::Attributes, id, self.check_function_attributes(global));
                     self.check_function(global, function)
@@ -88,7 +90,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn check_variable(&self, global: &Global, variable: &Variable, zeros: &mut HashSet<Value>) -> Verdict {
+    fn check_variable(
+        &self,
+        global: &Global,
+        variable: &Variable,
+        zeros: &mut HashSet<Value>,
+    ) -> Verdict {
         let ty = global.value_type;
         require!(is_storable(&self[ty]), "a variable cannot have type `{}`", self.show(ty));
         require!(!self.is_scalable(ty), "a variable cannot hold a scalable vector");

@@ -89,7 +89,13 @@ impl Checker<'_> {
     }
 
     /// `labels` is the number of blocks that the call may jump to.
-    pub(super) fn check_asm_call(&self, id: ConstantId, asm: &InlineAsm, call: &Call, labels: usize) -> Verdict {
+    pub(super) fn check_asm_call(
+        &self,
+        id: ConstantId,
+        asm: &InlineAsm,
+        call: &Call,
+        labels: usize,
+    ) -> Verdict {
         require!(
             call.signature == asm.signature,
             "the assembly has type `{}`",
@@ -98,7 +104,8 @@ impl Checker<'_> {
         if !self.release.is_from(15) {
             return Ok(());
         }
-        let Constraints { labels: stated, are_indirect } = self.memory.constraints.ask(id, asm.constraints.len(), || Constraints::of(asm));
+        let Constraints { labels: stated, are_indirect } =
+            self.memory.constraints.ask(id, asm.constraints.len(), || Constraints::of(asm));
         require!(
             stated == labels,
             "the constraints name {stated} labels, but the call has {labels}"

@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::attachments::Meaning;
 use super::attributes::AttributeMemory;
@@ -13,9 +13,10 @@ use super::types::TypeFacts;
 use crate::analysis::memo::{Memo, Subject};
 use crate::analysis::tbaa::TbaaChecker;
 use crate::ir::*;
+use crate::print::GlobalNumbers;
 
 /// An item with at most this many parts is judged again sooner than it is looked up.
-const FEW_PARTS: usize = 64;
+pub(super) const FEW_PARTS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Memory {
@@ -27,6 +28,15 @@ pub(super) struct Memory {
     /// For each function type, a part that only an intrinsic may have.
     pub special_parts: RefCell<HashMap<TypeId, Option<TypeId>>>,
     pub is_amdgpu: OnceCell<bool>,
+    pub global_numbers: GlobalNumbers,
+    /// The functions whose bodies cannot be decoded.
+    pub damaged: RefCell<HashSet<GlobalId>>,
+    /// Whether two types are one that is listed twice.
+    pub duplicates: WideMemo<(TypeId, TypeId), bool>,
+    /// Whether a function has a subprogram among its attachments.
+    pub has_subprogram: WideMemo<GlobalId, bool>,
+    /// The pad of a block that many edges lead to.
+    pub pads: WideMemo<BlockId, Option<InstructionId>>,
     /// Whether a `!range` suits integers of some width.
     pub ranges: WideMemo<(MetadataId, u32), Verdict>,
     /// Whether a `!prof` holds only integers as weights.
@@ -39,15 +49,16 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    /// Forgets the previous function's own constants and metadata.
+    /// Forgets the previous function's own blocks, constants and metadata.
     pub fn start_function(&mut self) {
         self.tbaa.get_mut().start_function();
         self.scopes.get_mut().start_function();
-        self.ranges.0.get_mut().start_function();
-        self.weights.0.get_mut().start_function();
-        self.last_lanes.0.get_mut().start_function();
-        self.repeated_lanes.0.get_mut().start_function();
-        self.constraints.0.get_mut().start_function();
+        self.pads.start_function();
+        self.ranges.start_function();
+        self.weights.start_function();
+        self.last_lanes.start_function();
+        self.repeated_lanes.start_function();
+        self.constraints.start_function();
     }
 }
 
@@ -61,6 +72,10 @@ impl<S, A> Default for WideMemo<S, A> {
 }
 
 impl<S: Subject, A: Clone> WideMemo<S, A> {
+    fn start_function(&mut self) {
+        self.0.get_mut().start_function();
+    }
+
     #[inline]
     pub fn ask(&self, subject: S, parts: usize, work_out: impl FnOnce() -> A) -> A {
         if parts <= FEW_PARTS {

@@ -15,8 +15,8 @@ mod control_flow;
 mod debug_info;
 mod exceptions;
 mod finding;
-mod functions;
 mod funclets;
+mod functions;
 mod globals;
 mod ids;
 mod inline_asm;
@@ -28,8 +28,8 @@ mod operations;
 mod types;
 
 use checker::{Checker, StatedRelease};
-use memory::Memory;
 pub use finding::{Finding, InstructionPlace, Named, Severity, Topic};
+use memory::Memory;
 
 use crate::analysis::Dominators;
 use crate::ir::{FunctionView, MetadataId};

@@ -7,7 +7,12 @@ use super::types::is_pointer;
 use crate::ir::*;
 
 impl BodyChecker<'_> {
-    pub(super) fn check_must_tail(&self, id: InstructionId, call: &Call, callee: Option<&Global>) -> Verdict {
+    pub(super) fn check_must_tail(
+        &self,
+        id: InstructionId,
+        call: &Call,
+        callee: Option<&Global>,
+    ) -> Verdict {
         self.check_tail_position(id)?;
         self.check_tail_abi(call, callee)
     }

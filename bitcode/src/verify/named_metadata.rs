@@ -7,6 +7,7 @@ use super::checker::{Checker, Verdict, advise, fail, require};
 use crate::Name;
 use crate::analysis::tbaa::Violation;
 use crate::ir::*;
+use crate::print::brief;
 
 /// How the linker merges the values that two modules give to one flag.
 mod behaviour {
@@ -35,7 +36,7 @@ impl<'a> Checker<'a> {
                 self.note(
                     topic,
                     None,
-                    verdict.map_err(|fault| fault.within(format_args!("!{name}"))),
+                    verdict.map_err(|fault| fault.within(format_args!("!{}", brief(name)))),
                 );
             }
         }
@@ -57,8 +58,9 @@ impl<'a> Checker<'a> {
             fail!("a flag must have a behaviour, a name and a value");
         };
         let Some(key) = self.string(key) else { fail!("the name of a flag must be a string") };
+        let name = brief(key);
         let Some((behaviour @ ERROR..=MIN, _)) = self.wrapped_integer(behaviour) else {
-            fail!("the flag `{key}` has no valid behaviour");
+            fail!("the flag `{name}` has no valid behaviour");
         };
         let list = value.and_then(|value| self.tuple(value));
         let fits = match behaviour {
@@ -67,8 +69,8 @@ impl<'a> Checker<'a> {
             MAX | MIN => self.wrapped_integer(value).is_some(),
             _ => true,
         };
-        require!(fits, "the value of the flag `{key}` does not fit its behaviour");
-        require!(behaviour == REQUIRE || seen.insert(key), "the flag `{key}` is set twice");
+        require!(fits, "the value of the flag `{name}` does not fit its behaviour");
+        require!(behaviour == REQUIRE || seen.insert(key), "the flag `{name}` is set twice");
         Ok(())
     }
 

@@ -210,7 +210,9 @@ impl Checker<'_> {
             return None;
         }
         match &constant.kind {
-            ConstantKind::Data(lanes) => known.ask(id, lanes.len(), || repeated(lanes.iter().copied())),
+            ConstantKind::Data(lanes) => {
+                known.ask(id, lanes.len(), || repeated(lanes.iter().copied()))
+            }
             ConstantKind::Aggregate(lanes) => known.ask(id, lanes.len(), || {
                 repeated(lanes.iter().map(|&lane| self.integer(lane)))?.map(|(number, _)| number)
             }),

@@ -150,7 +150,19 @@ impl<'a> Checker<'a> {
     /// Writers other than LLVM's may list one type twice.
     #[inline]
     pub(super) fn is_same_type(&self, first: TypeId, second: TypeId) -> bool {
-        first == second || (!self[first].has_identity() && self[first] == self[second])
+        first == second || self.are_duplicates(first, second)
+    }
+
+    #[cold]
+    fn are_duplicates(&self, first: TypeId, second: TypeId) -> bool {
+        let parts = match &self[first] {
+            ty if ty.has_identity() => return false,
+            Type::Struct { fields: parts, .. } | Type::Function { parameters: parts, .. } => {
+                parts.len()
+            }
+            _ => 0,
+        };
+        self.memory.duplicates.ask((first, second), parts, || self[first] == self[second])
     }
 
     /// The element of a vector, or else the type itself.

@@ -97,7 +97,8 @@ impl TbaaChecker {
 
     /// An old tag is its own access type, at an `i64` offset of zero.
     fn check_upgraded(&mut self, view: View<'_>, scalar: Operands<'_>) -> Verdict {
-        let widths = scalar_parent(view, scalar).and_then(|parent| self.scalar_widths(view, parent));
+        let widths =
+            scalar_parent(view, scalar).and_then(|parent| self.scalar_widths(view, parent));
         widths.ok_or(Violation::AccessTypeNotScalar)?.check(u64::BITS)
     }
 
@@ -175,7 +176,9 @@ impl TbaaChecker {
             match operands.len() {
                 2 if is_scalar => {}
                 2 => return Err(Violation::TypeLength),
-                _ => self.structs.get_or_insert_with((path.at, path.is_new), || check_struct(view, operands, path.is_new))?,
+                _ => self.structs.get_or_insert_with((path.at, path.is_new), || {
+                    check_struct(view, operands, path.is_new)
+                })?,
             }
             if (is_scalar || path.at == access) && path.offset.value != 0 {
                 return Err(Violation::OffsetInsideScalar);
@@ -287,4 +290,3 @@ fn check_flag(view: View<'_>, flag: Option<MetadataId>) -> Verdict {
         .map(drop)
         .ok_or(Violation::ImmutabilityFlag)
 }
-

@@ -4,7 +4,7 @@ use bitsmith_bitcode::codes::*;
 use bitsmith_bitcode::limits;
 
 use super::sketch::*;
-use super::{DOUBLINGS, LONG, bombs};
+use super::{DOUBLINGS, LONG, USERS, bombs};
 
 bombs! {
     deep_blocks,
@@ -22,6 +22,8 @@ bombs! {
     cyclic_metadata,
     doubling_metadata,
     deep_tbaa,
+    long_tbaa_paths,
+    deep_funclets,
     deep_scopes,
     long_chain_of_blocks,
 }
@@ -141,22 +143,48 @@ fn doubling_metadata() -> Vec<u8> {
     nested_nodes(DOUBLINGS, |previous| vec![previous, previous])
 }
 
-/// A chain of scalar types, and a load for each that is tagged with it.
-fn deep_tbaa() -> Vec<u8> {
+/// A long chain of scalar types, and many functions with one load each. `tag` gets the last type
+/// and the first, and gives a base type and an access type.
+fn tagged_loads(tag: fn(u64, u64) -> [u64; 2]) -> Vec<u8> {
     let mut sketch = Sketch::new();
-    let (name, zero) = (sketch.node(metadata::STRING_OLD, &[b't'.into()]), 1);
-    let offset = sketch.node(metadata::VALUE, &[I32, zero]);
-    let mut scalar = sketch.node(metadata::NODE, &[name]);
-    let (mut code, mut tags) = (Vec::new(), Vec::new());
-    for index in 0..PAST_THE_LIMIT {
-        scalar = sketch.node(metadata::NODE, &[name, scalar, offset]);
-        let tag = sketch.node(metadata::NODE, &[scalar, scalar, offset]);
-        code.push(record(function::LOAD, &[index + 2, I32, 1, 0]));
-        tags.push(record(metadata::ATTACHMENT, &[index, TBAA, tag - 1]));
+    let name = sketch.node(metadata::STRING_OLD, &[b't'.into()]);
+    let offset = sketch.node(metadata::VALUE, &[I32, USERS]);
+    let root = sketch.node(metadata::NODE, &[name]);
+    let last =
+        (0..USERS).fold(root, |parent, _| sketch.node(metadata::NODE, &[name, parent, offset]));
+    for scalar in root + 1..=last {
+        let [base, access] = tag(scalar, root + 1);
+        let tag = sketch.node(metadata::NODE, &[base, access, offset]);
+        sketch.function(PROCEDURE, 0, 1, loads(2, TBAA, &[tag]));
     }
-    code.extend([record(function::RETURN, &[]), nest(block::METADATA_ATTACHMENTS, tags)]);
-    sketch.function(PROCEDURE, 0, 1, code);
     sketch.constant(I32, constant::NULL, &[]);
+    sketch.into_bytes()
+}
+
+fn deep_tbaa() -> Vec<u8> {
+    tagged_loads(|scalar, _| [scalar, scalar])
+}
+
+fn long_tbaa_paths() -> Vec<u8> {
+    tagged_loads(|scalar, first| [scalar, first])
+}
+
+/// Each cleanup lies within the one before, and is left for one that lies in none.
+fn deep_funclets() -> Vec<u8> {
+    let mut sketch = Sketch::new();
+    let token = sketch.ty(types::TOKEN, &[]);
+    let mut code = vec![record(function::RETURN, &[])];
+    for _ in 0..USERS {
+        code.push(record(function::CLEANUP_PAD, &[1, 0]));
+        code.push(record(function::CLEANUP_RETURN, &[1, USERS + 1]));
+    }
+    code.extend([
+        record(function::CLEANUP_PAD, &[USERS + 1, 0]),
+        record(function::UNREACHABLE, &[]),
+    ]);
+    sketch.function(PROCEDURE, 0, USERS + 2, code);
+    sketch.last_is_its_own_personality();
+    sketch.constant(token, constant::NULL, &[]);
     sketch.into_bytes()
 }
 

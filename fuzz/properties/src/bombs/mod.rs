@@ -7,6 +7,8 @@ mod sketch;
 
 /// The length of a chain that would overflow the stack of a recursive walk.
 const LONG: u64 = 50_000;
+/// How many small things share a large one.
+const USERS: u64 = 20_000;
 /// The depth of a graph that doubles at each level.
 const DOUBLINGS: u64 = 200;
 

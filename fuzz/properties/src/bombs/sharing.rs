@@ -3,20 +3,22 @@
 use bitsmith_bitcode::codes::*;
 
 use super::sketch::*;
-use super::{LONG, bombs};
+use super::{LONG, USERS, bombs};
 use crate::tree::Item;
 
 bombs! {
     overlapping_names => "names",
     shared_signature,
     shared_struct,
-    shared_attributes,
+    shared_attributes => "attributes of one function",
     shared_constant,
     shared_node,
+    shared_range,
+    shared_mask,
     long_assembly,
+    phis_without_entries => "0 entries",
+    unnamed_functions_at_fault => "must return",
 }
-
-const USERS: u64 = 20_000;
 
 fn with_functions(mut sketch: Sketch, signature: u64, attributes: u64, code: &[Item]) -> Sketch {
     (0..USERS).for_each(|_| sketch.function(signature, attributes, 1, code.to_vec()));
@@ -82,4 +84,47 @@ fn shared_node() -> Vec<u8> {
     let attachment = record(metadata::ATTACHMENT, &[0, LOOP, wide - 1]);
     let code = [record(function::RETURN, &[]), nest(block::METADATA_ATTACHMENTS, vec![attachment])];
     with_functions(sketch, PROCEDURE, 0, &code).into_bytes()
+}
+
+fn shared_range() -> Vec<u8> {
+    let mut sketch = Sketch::new();
+    let bounds: Vec<_> =
+        (1..=LONG).map(|value| sketch.node(metadata::VALUE, &[I32, value])).collect();
+    let range = sketch.node(metadata::NODE, &bounds);
+    sketch.function(PROCEDURE, 0, 1, loads(LONG + 1, RANGE, &[range; USERS as usize]));
+    (0..LONG).for_each(|bound| _ = sketch.constant(I32, constant::INTEGER, &[bound << 1]));
+    sketch.into_bytes()
+}
+
+fn shared_mask() -> Vec<u8> {
+    let mut sketch = Sketch::new();
+    let vector = sketch.ty(types::VECTOR, &[LONG, I32]);
+    let code = [record(function::SHUFFLE_VECTOR, &[1, 1, 1]), record(function::RETURN, &[])];
+    let mut sketch = with_functions(sketch, PROCEDURE, 0, &code);
+    sketch.constant(vector, constant::DATA, &[1; LONG as usize]);
+    sketch.into_bytes()
+}
+
+/// Many edges lead to the last block, and none of its phis has an entry for any.
+fn phis_without_entries() -> Vec<u8> {
+    let mut code = vec![record(function::BRANCH, &[LONG]); LONG as usize];
+    code.extend(vec![record(function::PHI, &[I32]); USERS as usize]);
+    code.push(record(function::RETURN, &[]));
+    let mut sketch = Sketch::new();
+    sketch.function(PROCEDURE, 0, LONG + 1, code);
+    sketch.into_bytes()
+}
+
+/// Each finding names its function by a number, which depends on all the other globals.
+fn unnamed_functions_at_fault() -> Vec<u8> {
+    const NAME_LENGTH: usize = 1;
+    let mut sketch = Sketch::new();
+    let signature = sketch.ty(types::FUNCTION, &[0, I32]);
+    let mut sketch = with_functions(sketch, signature, 0, &[record(function::RETURN, &[])]);
+    for global in &mut sketch.globals {
+        if let Item::Record(function) = global {
+            function.operands[NAME_LENGTH] = 0;
+        }
+    }
+    sketch.into_bytes()
 }

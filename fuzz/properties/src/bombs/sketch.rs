@@ -12,6 +12,7 @@ pub const PROCEDURE: u64 = 3;
 
 /// The kinds of attachment that it knows.
 pub const TBAA: u64 = 1;
+pub const RANGE: u64 = 4;
 pub const LOOP: u64 = 18;
 
 /// The address space in which `repair` looks at initializers.
@@ -40,6 +41,18 @@ pub fn text(code: u32, operands: &[u64], text: &str) -> Item {
 
 pub fn nest(id: u32, items: Vec<Item>) -> Item {
     Item::Block(Block { id, items })
+}
+
+/// A body that loads an `i32` for each node, attaches the node to it, and returns. The address is
+/// the value that lies `distance` before the first load.
+pub fn loads(distance: u64, kind: u64, nodes: &[u64]) -> Vec<Item> {
+    let (mut code, mut attachments) = (Vec::new(), Vec::new());
+    for (index, node) in (0..).zip(nodes) {
+        code.push(record(function::LOAD, &[distance + index, I32, 1, 0]));
+        attachments.push(record(metadata::ATTACHMENT, &[index, kind, node - 1]));
+    }
+    code.extend([record(function::RETURN, &[]), nest(block::METADATA_ATTACHMENTS, attachments)]);
+    code
 }
 
 impl Sketch {
@@ -114,9 +127,16 @@ impl Sketch {
         self.bodies.push(nest(block::FUNCTION, items.collect()));
     }
 
+    /// Makes the last global, which must be a function, its own personality.
+    pub fn last_is_its_own_personality(&mut self) {
+        let itself = self.globals.len() as u64;
+        let Some(Item::Record(function)) = self.globals.last_mut() else { panic!("no global") };
+        function.operands.extend([0, 0, 0, 0, itself]);
+    }
+
     pub fn into_tree(mut self) -> Tree {
         self.types.insert(0, record(types::COUNT, &[self.types.len() as u64]));
-        let kinds = [(0, "dbg"), (TBAA, "tbaa"), (LOOP, "llvm.loop")];
+        let kinds = [(0, "dbg"), (TBAA, "tbaa"), (RANGE, "range"), (LOOP, "llvm.loop")];
         let kinds = kinds.map(|(number, name)| text(metadata::KIND, &[number], name));
         let mut module = vec![
             record(module::VERSION, &[2]),
