@@ -30,6 +30,8 @@ pub struct Target {
     pub check: fn(&[u8]) -> Outcome,
     /// The inputs to start from.
     pub seeds: fn() -> Vec<Seed>,
+    /// Whether any bitcode file makes a seed.
+    pub takes_bitcode: bool,
     /// Changes an input with regard to its structure. `None` leaves it to the engine's byte flips.
     pub mutate: fn(&[u8], &mut Rng) -> Option<Vec<u8>>,
 }

@@ -47,7 +47,7 @@ pub(crate) fn records(input: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
         Item::Record(record) if rng.u8(..5) > 0 => alter(record, rng),
         _ => rearrange(&mut block.items, index, rng),
     }
-    Some(tree.into_bytes())
+    Some(if rng.bool() { tree.into_bytes() } else { tree.into_bytes_with_offsets() })
 }
 
 /// For each kind of block and code, the indexes that lead to each such record.

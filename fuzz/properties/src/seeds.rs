@@ -38,7 +38,7 @@ pub(crate) fn compilable() -> Vec<Seed> {
 }
 
 pub(crate) fn containers() -> Vec<Seed> {
-    files("container/tests/fixtures", &["a", "o", "so"])
+    files("container/tests/fixtures", &["a", "o", "so", "dll"])
 }
 
 /// The fixtures' assembly and data layouts, each option of each pass, and a sample of the rest.

@@ -73,9 +73,26 @@ impl Tree {
 
     /// Writes it [simplified](Self::simplified), with abbreviations only for blobs.
     pub fn into_bytes(self) -> Vec<u8> {
+        self.simplified().write()
+    }
+
+    /// Like [`Self::into_bytes`], but each module's own records end as LLVM's do, with a place for
+    /// the offset of the names. Only such records are copied by bitsmith's writer.
+    pub(crate) fn into_bytes_with_offsets(self) -> Vec<u8> {
+        let mut tree = self.simplified();
+        for Block { items, .. } in tree.0.blocks().filter(|outer| outer.id == block::MODULE) {
+            let is_own =
+                |item: &Item| matches!(item, Item::Record(record) if record.code != module::HASH);
+            let end = items.iter().rposition(is_own).map_or(0, |last| last + 1);
+            items.insert(end, Item::Record(Record::new(module::VST_OFFSET, &[0])));
+        }
+        tree.write()
+    }
+
+    fn write(&self) -> Vec<u8> {
         let mut bits = BitWriter::default();
         bits.aligned_bytes(crate::MAGIC);
-        for item in &self.simplified().0.items {
+        for item in &self.0.items {
             let Item::Block(block) = item else { panic!("a record outside any block") };
             block.write(&mut bits, TOP_LEVEL_WIDTH);
         }
@@ -158,7 +175,9 @@ impl Block {
         let abbreviations = BTreeSet::from_iter(blobs).into_iter().map(|(code, operands)| {
             Abbreviation::new(code, &vec![Scalar::Vbr(6); operands], Tail::Blob)
         });
-        let style = BlockStyle::new(self.id, &[], abbreviations);
+        let offset = (self.id == block::MODULE)
+            .then(|| Abbreviation::new(module::VST_OFFSET, &[Scalar::Fixed(32)], Tail::None));
+        let style = BlockStyle::new(self.id, &[], abbreviations.chain(offset));
         let mut writer = bits.enter_within(outer_width, &style);
         for item in &self.items {
             match item {

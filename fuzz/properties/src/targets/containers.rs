@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use bitsmith_container::{
-    Binding, BitcodeSection, Container, Edits, Kind, Leaf, Strip, Symbol, SymbolEdit, WriteOptions,
+    Binding, BitcodeSection, Container, Edits, Kind, Leaf, Strip, Symbol, SymbolEdit, Visibility,
+    WriteOptions,
 };
 use fastrand::Rng;
 use goblin::{Object, elf, mach, pe};
@@ -24,7 +25,8 @@ pub fn check(input: &[u8]) -> Outcome {
             check_edit(leaf, rng)?;
         }
     }
-    let options = WriteOptions { rebuild_index: true, ..WriteOptions::default() };
+    let options =
+        WriteOptions { rebuild_index: true, deterministic: rng.bool(), ..WriteOptions::default() };
     let output = container.render(&options)?.into_bytes();
     let reopened = Container::open("input", output.clone()).expect("what was written can be read");
     assert_eq!(member_names(&reopened), member_names(&container));
@@ -46,11 +48,16 @@ fn check_edit(leaf: &mut Leaf, rng: &mut Rng) -> Outcome {
     let does_goblin_agree =
         !before.contains(&[][..]) && exports_by_goblin(leaf.bytes()).as_ref() == Some(&before);
     leaf.object()?.comdats()?;
+    // Some formats take every edit but that of symbols.
+    let edits_symbols = rng.u8(..8) > 0;
+    let prefix = if edits_symbols { PREFIX } else { b"" };
     let binding = rng.bool().then_some(Binding::Weak);
-    let prefix = |symbol: &Symbol| match symbol.is_exported() {
+    let visibility = rng.bool().then_some(Visibility::Hidden);
+    let rename = |symbol: &Symbol| match symbol.is_exported() {
         true => SymbolEdit {
             // COFF spells a weak reference just as it would a weak absolute zero.
             binding: binding.filter(|_| symbol.letter != 'A'),
+            visibility,
             ..SymbolEdit::rename([PREFIX, &symbol.name].concat())
         },
         false => SymbolEdit::default(),
@@ -59,16 +66,25 @@ fn check_edit(leaf: &mut Leaf, rng: &mut Rng) -> Outcome {
     let replace_bitcode = leaf.object()?.bitcode_sections()?.iter().map(doubled).collect();
     let strip = Strip { debug: rng.bool(), locals: rng.u8(..4) == 0, unneeded: rng.u8(..4) == 0 };
     let remove_bitcode = rng.u8(..4) == 0;
-    let edits = Edits { strip, remove_bitcode, replace_bitcode, ..Edits::default() };
-    leaf.edit(&Edits { symbols: Some(&prefix), ..edits })?;
+    let rename_comdat = |name: &[u8]| Some([PREFIX, name].concat());
+    let last_letter = (rng.u8(..4) == 0).then(|| rng.lowercase() as u8);
+    let is_removed = |section: &[u8]| last_letter.is_some_and(|last| section.ends_with(&[last]));
+    leaf.edit(&Edits {
+        symbols: edits_symbols.then_some(&rename),
+        comdats: edits_symbols.then_some(&rename_comdat),
+        remove_sections: Some(&is_removed),
+        strip,
+        remove_bitcode,
+        replace_bitcode,
+    })?;
 
     let after = exports(leaf).expect("the edited object can be read");
     if before.iter().any(|name| name.starts_with(b"@") && name.contains(&b'.')) {
         return Err("a note for the linker, such as `@feat.00`, keeps its name".into());
     }
-    let expected: Names = before.iter().map(|name| [PREFIX, name].concat()).collect();
+    let expected: Names = before.iter().map(|name| [prefix, name].concat()).collect();
     // A symbol goes with its section.
-    let may_lose_sections = strip != Strip::default() || remove_bitcode;
+    let may_lose_sections = strip != Strip::default() || remove_bitcode || last_letter.is_some();
     assert!(may_lose_sections || after.is_superset(&expected), "an export is lost");
     // COFF makes a symbol weak by adding another.
     if binding.is_some() {

@@ -1,6 +1,7 @@
 //! The properties, one for each fuzz target.
 
 mod bitstream;
+mod body_edits;
 mod containers;
 mod modules;
 mod mutator;
@@ -8,8 +9,8 @@ mod native;
 mod pipelines;
 mod text;
 
-use bitsmith_bitcode::Bitcode;
 use bitsmith_bitcode::verify::Finding;
+use bitsmith_bitcode::{Bitcode, Module, Written};
 
 use crate::{Outcome, Target, mutation, seeds};
 
@@ -21,10 +22,11 @@ pub const BITSTREAM: Target = Target {
     name: "bitstream",
     check: bitstream::check,
     seeds: seeds::bitcode,
+    takes_bitcode: true,
     mutate: |input, rng| rng.bool().then(|| mutation::records(input, rng))?,
 };
 
-/// A valid module is the same IR after it is written, whether it is copied or encoded afresh.
+/// A valid module is the same IR whether it is copied, edited while written, or encoded afresh.
 pub const MODULES: Target = over_bitcode("modules", modules::check);
 
 /// A valid module is valid after any pipeline, and a repaired one needs no repair.
@@ -38,6 +40,7 @@ pub const NATIVE: Target = Target {
     name: "native",
     check: native::check,
     seeds: seeds::compilable,
+    takes_bitcode: true,
     mutate: mutation::mostly_valid,
 };
 
@@ -46,20 +49,35 @@ pub const CONTAINERS: Target = Target {
     name: "containers",
     check: containers::check,
     seeds: seeds::containers,
+    takes_bitcode: false,
     mutate: |_, _| None,
 };
 
 /// Text that is parsed, spelled and parsed again means the same.
-pub const TEXT: Target =
-    Target { name: "text", check: text::check, seeds: seeds::text, mutate: |_, _| None };
+pub const TEXT: Target = Target {
+    name: "text",
+    check: text::check,
+    seeds: seeds::text,
+    takes_bitcode: false,
+    mutate: |_, _| None,
+};
 
 const fn over_bitcode(name: &'static str, check: fn(&[u8]) -> Outcome) -> Target {
-    Target { name, check, seeds: seeds::bitcode, mutate: mutation::bitcode }
+    Target { name, check, seeds: seeds::bitcode, takes_bitcode: true, mutate: mutation::bitcode }
 }
 
 /// Writes a file, which may be refused, and opens the result, which may not.
 fn rewritten(mut file: Bitcode) -> Outcome<Bitcode> {
-    Ok(Bitcode::parse(file.write()?.bytes.into_bytes()).expect("what was written can be read"))
+    Ok(reopened(file.write()?))
+}
+
+fn reopened(written: Written) -> Bitcode {
+    Bitcode::parse(written.bytes.into_bytes()).expect("what was written can be read")
+}
+
+fn reencoded(mut file: Bitcode) -> Outcome<Bitcode> {
+    file.modules_mut().iter_mut().try_for_each(Module::reencode)?;
+    rewritten(file)
 }
 
 /// The rules that a file breaks.

@@ -3,7 +3,7 @@
 use bitsmith_bitcode::print::Printer;
 use bitsmith_bitcode::{Bitcode, Module};
 
-use super::{assert_valid, errors, rewritten};
+use super::{assert_valid, body_edits, errors, reencoded, rewritten};
 use crate::Outcome;
 use crate::compare::assert_same_ir;
 
@@ -11,7 +11,7 @@ pub fn check(input: &[u8]) -> Outcome {
     let file = Bitcode::parse(input.to_vec())?;
     let stated_types = count_types(&file.clone());
     // None of these may assume a valid module, or that another has refused it first.
-    _ = bitsmith_passes::check(&file);
+    _ = (bitsmith_passes::check(&file), file.split());
     _ = file.modules().iter().try_for_each(describe);
     let copied = rewritten(renamed(&file));
     let afresh = reencoded(file.clone())?;
@@ -31,7 +31,7 @@ pub fn check(input: &[u8]) -> Outcome {
     // Verifying also gives each module the types that its file leaves implied.
     assert_eq!(errors(&copied)?.len(), errors(&afresh)?.len());
     assert_same_ir(&copied, &afresh);
-    Ok(())
+    body_edits::check(input)
 }
 
 fn count_types(file: &Bitcode) -> Outcome<usize> {
@@ -40,7 +40,7 @@ fn count_types(file: &Bitcode) -> Outcome<usize> {
 
 /// Does what `nm` and the verifier's messages do.
 fn describe(module: &Module) -> Outcome {
-    _ = module.symbols();
+    _ = (module.symbols(), module.symbols_for_lto());
     for id in module.defined_functions() {
         let function = module.body(id)?.expect("it is defined");
         let printer = Printer::new(*function);
@@ -61,9 +61,4 @@ fn renamed(file: &Bitcode) -> Bitcode {
         }
     }
     file
-}
-
-fn reencoded(mut file: Bitcode) -> Outcome<Bitcode> {
-    file.modules_mut().iter_mut().try_for_each(Module::reencode)?;
-    rewritten(file)
 }
