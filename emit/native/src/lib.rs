@@ -19,11 +19,13 @@ mod limits;
 mod lir;
 mod lower;
 mod module;
+mod recursion;
 mod tables;
 mod target;
 mod x86_64;
 
 use bitsmith_bitcode::Module;
+use bitsmith_bitcode::ir::debug::DiCompileUnit;
 pub use error::{Error, ErrorKind, Result};
 
 /// How to compile a module.
@@ -45,12 +47,13 @@ pub struct Options {
 pub fn compile(module: &Module, options: Options) -> Result<Vec<u8>> {
     let context = module::Context::new(module, options)?;
     let functions = function::compile_all(&context)?;
+    recursion::check(&context, &functions)?;
     let image = image::Image::build(&context, functions)?;
     image::elf::write(&context, &image)
 }
 
 /// Whether the module's debug info describes variables and types, which [`compile`] leaves out.
 pub fn describes_variables(module: &Module) -> Result<bool> {
-    Ok(module.has_named_metadata(&[tables::UNIT_LIST])?
+    Ok(module.has_named_metadata(&[DiCompileUnit::LIST])?
         && tables::describes_variables(module.view()?))
 }

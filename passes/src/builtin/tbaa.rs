@@ -19,9 +19,8 @@ pub(super) const STRIP_INVALID: PassInfo = PassInfo {
     summary: "Remove the alias-analysis tags that break LLVM's rules",
     options: &[SCOPE],
     add: |options, pipeline| {
-        let scope = options
-            .choice(SCOPE.name, &[("tag", TbaaScope::Tag), ("module", TbaaScope::Module)])?;
-        pipeline.push(StripInvalidTbaa { scope });
+        let choices = [("tag", TbaaScope::Tag), ("module", TbaaScope::Module)];
+        pipeline.push(StripInvalidTbaa { scope: options.choice(SCOPE.name, &choices)? });
         Ok(())
     },
 };
@@ -175,26 +174,17 @@ fn remove_invalid(
 }
 
 fn remove_all(module: &mut Module, kinds: &[KindId], report: &mut PassReport) -> Result<()> {
-    let changes = module.edit_bodies(
-        |_| !kinds.is_empty(),
-        |function| {
-            let is_tag = |attachment: &Attachment| kinds.contains(&attachment.kind);
-            let count = function
-                .body()
-                .attachments
-                .values()
-                .filter(|attachment| is_tag(attachment))
-                .count();
-            if count == 0 {
-                return Ok::<_, Error>(None);
-            }
-            function.body_mut().attachments.retain_all(|attachment| !is_tag(attachment));
-            Ok(Some(
-                Change::of(function.view().global().name(), "removed-tags")
-                    .detail(format!("{count} in all")),
-            ))
-        },
-    )?;
+    let is_tag = |attachment: &Attachment| kinds.contains(&attachment.kind);
+    let remove = |function: &mut FunctionEditor<'_>| {
+        let count = function.body().attachments.values().filter(|each| is_tag(each)).count();
+        if count == 0 {
+            return Ok::<_, Error>(None);
+        }
+        function.body_mut().attachments.retain_all(|attachment| !is_tag(attachment));
+        let change = Change::of(function.view().global().name(), "removed-tags");
+        Ok(Some(change.detail(format!("{count} in all"))))
+    };
+    let changes = module.edit_bodies(|_| !kinds.is_empty(), remove)?;
     report.changes.extend(changes.into_iter().flatten());
     Ok(())
 }

@@ -3,9 +3,9 @@
 use super::groups::Group;
 use super::references::SHT_LLVM_ADDRSIG;
 use super::{ElfSection, File};
-use crate::error::{Cause, Result, refused};
-use crate::native::tables::{Renumbering, mark, out_of_range, still_needed};
-use crate::native::{Binding, Plan, Strip, Visibility};
+use crate::error::{Result, refused};
+use crate::native::renumbering::{mark, out_of_range};
+use crate::native::{Binding, Plan, Replacements, Strip, Visibility};
 use bstr::ByteSlice;
 use object::elf;
 
@@ -14,9 +14,7 @@ impl<'a> File<'a> {
         let mut groups = self.groups()?;
         self.edit_symbols(plan);
         self.detach_edited_comdats(&mut groups, plan);
-        for &(index, bytes) in &plan.replaced_sections {
-            self.replace_section(index, bytes)?;
-        }
+        self.replace_sections(&plan.replaced_sections)?;
         self.remove_sections(&plan.removed_sections, &groups);
         self.strip_symbols(plan.strip, &groups)?;
         if !plan.has_changes() && !self.symbols.iter().any(|symbol| symbol.removed) {
@@ -49,22 +47,25 @@ impl<'a> File<'a> {
         }
     }
 
-    fn replace_section(&mut self, index: usize, bytes: &'a [u8]) -> Result<()> {
-        if self.sections.iter().any(|s| s.is_relocations() && s.header.sh_info as usize == index) {
-            return Err(refused!(
-                "cannot replace `{}`, which has relocations",
-                self.sections[index].name.as_bstr()
-            ));
+    fn replace_sections(&mut self, replacements: &Replacements<'a>) -> Result<()> {
+        let relocations = self.sections.iter().filter(|section| section.is_relocations());
+        let mut relocated = relocations.map(|section| section.header.sh_info as usize);
+        if let Some(index) = relocated.find(|index| replacements.contains_key(index)) {
+            let name = self.sections[index].name.as_bstr();
+            return Err(refused!("cannot replace `{name}`, which has relocations"));
         }
-        let size = bytes.len() as u64;
-        for symbol in self.symbols.iter_mut().filter(|symbol| symbol.section() == Some(index)) {
-            let entry = &mut symbol.entry;
-            entry.st_value = entry.st_value.min(size);
-            if entry.st_size != 0 {
-                entry.st_size = size - entry.st_value;
+        for symbol in &mut self.symbols {
+            if let Some(bytes) = symbol.section().and_then(|index| replacements.get(&index)) {
+                let (entry, size) = (&mut symbol.entry, bytes.len() as u64);
+                entry.st_value = entry.st_value.min(size);
+                if entry.st_size != 0 {
+                    entry.st_size = size - entry.st_value;
+                }
             }
         }
-        self.sections[index].replacement = Some(bytes.into());
+        for (&index, &bytes) in replacements {
+            self.sections[index].replacement = Some(bytes.into());
+        }
         Ok(())
     }
 
@@ -100,10 +101,9 @@ impl<'a> File<'a> {
                 };
         }
         self.drop_incomplete_address_significance(&stripped)?;
-        self.symbols
-            .iter_mut()
-            .zip(stripped)
-            .for_each(|(symbol, stripped)| symbol.removed |= stripped);
+        for (symbol, stripped) in self.symbols.iter_mut().zip(stripped) {
+            symbol.removed |= stripped;
+        }
         Ok(())
     }
 
@@ -142,11 +142,8 @@ impl<'a> File<'a> {
 
     fn check_loaded_sections_stay(&self) -> Result<()> {
         // Dynamic symbols hold section indexes, so nothing before a loaded section may go either.
-        let fixed = self
-            .sections
-            .iter()
-            .rposition(|section| self.is_loaded(section))
-            .map_or(0, |last| last + 1);
+        let last_loaded = self.sections.iter().rposition(|section| self.is_loaded(section));
+        let fixed = last_loaded.map_or(0, |last| last + 1);
         match self.sections[..fixed].iter().find(|s| s.removed || s.replacement.is_some()) {
             Some(section) => Err(refused!(
                 "cannot change `{}`, which is among the loaded sections of a linked file",
@@ -154,71 +151,5 @@ impl<'a> File<'a> {
             )),
             None => Ok(()),
         }
-    }
-
-    pub(super) fn symbol_still_needed(&self, symbol: usize, user: &ElfSection) -> Cause {
-        still_needed(self.name_of(&self.symbols[symbol]), user.name)
-    }
-
-    /// Drops what was removed, puts local symbols first, and updates every index.
-    fn renumber(&mut self, groups: &[Group]) -> Result<()> {
-        let kept = (0..self.sections.len()).filter(|&index| !self.sections[index].removed);
-        let sections = Renumbering::new("section", self.sections.len(), kept);
-        let mut order: Vec<_> =
-            (0..self.symbols.len()).filter(|&i| !self.symbols[i].removed).collect();
-        order.sort_by_key(|&index| index != 0 && !self.symbols[index].is_local());
-        let symbols = Renumbering::new("symbol", self.symbols.len(), order.iter().copied());
-
-        if !symbols.is_identity() {
-            for index in 1..self.sections.len() {
-                let section = &self.sections[index];
-                if self.uses_symtab(section)
-                    && let Some(data) = self.map_symbols(section, |old| symbols.get(old))?
-                {
-                    self.sections[index].replacement = Some(data.into());
-                }
-            }
-        }
-        for group in groups {
-            let section = &self.sections[group.section];
-            if !section.removed {
-                let signature = symbols.get(group.signature as u32)?;
-                let signature =
-                    signature.ok_or_else(|| self.symbol_still_needed(group.signature, section))?;
-                let data = self.encode_group(group, &sections)?;
-                let section = &mut self.sections[group.section];
-                (section.header.sh_info, section.replacement) = (signature, Some(data.into()));
-            }
-        }
-        self.symbols = order.into_iter().map(|index| self.symbols[index].clone()).collect();
-        if sections.removes_any() {
-            self.renumber_sections(&sections)?;
-        }
-        Ok(())
-    }
-
-    fn renumber_sections(&mut self, sections: &Renumbering) -> Result<()> {
-        let names: Vec<_> = self.sections.iter().map(|section| section.name).collect();
-        let follow = |index: &mut u32, user: &[u8]| -> Result<()> {
-            *index =
-                sections.get(*index)?.ok_or_else(|| still_needed(names[*index as usize], user))?;
-            Ok(())
-        };
-        follow(&mut self.layout.shstrtab_index, b"the file header")?;
-        self.sections.retain(|section| !section.removed);
-        for section in self.sections.iter_mut().skip(1) {
-            follow(&mut section.header.sh_link, section.name)?;
-            if section.info_is_section() {
-                follow(&mut section.header.sh_info, section.name)?;
-            }
-        }
-        for symbol in &mut self.symbols {
-            if let Some(section) = &mut symbol.entry.section {
-                follow(section, symbol.name)?;
-            }
-        }
-        let symtab = self.symtab.map(|index| sections.get(index as u32)).transpose()?;
-        self.symtab = symtab.flatten().map(|index| index as usize);
-        Ok(())
     }
 }

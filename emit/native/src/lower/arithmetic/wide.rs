@@ -2,7 +2,6 @@
 
 use bitsmith_bitcode::ir::{BinaryOp, Predicate};
 
-use super::integer::is_signed;
 use crate::lir::{Class, Condition, IntegerOp, Op, Operand};
 use crate::lower::Lowering;
 use crate::lower::values::{Parts, Scalar, Val};
@@ -80,10 +79,8 @@ impl Lowering<'_> {
         let word_at = |words: &Parts, index: usize| *words.get(index).unwrap_or(&fill);
         for stage in 0..words.len().next_power_of_two().ilog2() {
             let bit = self.code.word_with(IntegerOp::And, count, 64 << stage);
-            let (known, is_set) = (
-                self.code.as_constant(bit),
-                Condition::words(Predicate::NotEqual, bit, Operand::ZERO),
-            );
+            let known = self.code.as_constant(bit);
+            let is_set = Condition::words(Predicate::NotEqual, bit, Operand::ZERO);
             for index in 0..words.len() {
                 let further = word_at(&words, index + (1 << stage));
                 words[index] = match known {
@@ -169,10 +166,8 @@ impl Lowering<'_> {
         let fits = self.compare_integers(Predicate::UnsignedGreaterOrEqual, doubled, divisor);
         let reduced = self.arithmetic(BinaryOp::Subtract, doubled, divisor);
         let next_remainder = self.choose_by(fits, reduced, doubled);
-        let (shifted, digit) = (
-            self.arithmetic_with(BinaryOp::ShiftLeft, quotient, 1),
-            self.resize(fits, bits, false),
-        );
+        let shifted = self.arithmetic_with(BinaryOp::ShiftLeft, quotient, 1);
+        let digit = self.resize(fits, bits, false);
         let next_quotient = self.arithmetic(BinaryOp::Or, shifted, digit);
         let next_turns = self.code.word_with(IntegerOp::Subtract, turns, 1);
         let next = state(self, next_remainder, next_quotient, next_turns);
@@ -184,12 +179,12 @@ impl Lowering<'_> {
 
     /// The highest pair of words that differ decides.
     pub(super) fn compare_wide(&mut self, predicate: Predicate, left: Val, right: Val) -> Operand {
-        let signed = is_signed(predicate);
+        let signed = predicate.is_signed();
         let (left, right) = (self.clean_words(left, signed), self.clean_words(right, signed));
         let mut outcome = None;
         for (index, (&one, &other)) in left.iter().zip(&right).enumerate() {
             let own_predicate =
-                if index + 1 == left.len() { predicate } else { unsigned(predicate) };
+                if index + 1 == left.len() { predicate } else { predicate.unsigned() };
             let own = self.code.compare(own_predicate, one, other);
             let is_tied = Condition::words(Predicate::Equal, one, other);
             outcome = Some(
@@ -197,15 +192,5 @@ impl Lowering<'_> {
             );
         }
         outcome.unwrap_or(Operand::ZERO)
-    }
-}
-
-fn unsigned(predicate: Predicate) -> Predicate {
-    match predicate {
-        Predicate::SignedGreater => Predicate::UnsignedGreater,
-        Predicate::SignedGreaterOrEqual => Predicate::UnsignedGreaterOrEqual,
-        Predicate::SignedLess => Predicate::UnsignedLess,
-        Predicate::SignedLessOrEqual => Predicate::UnsignedLessOrEqual,
-        other => other,
     }
 }
