@@ -6,9 +6,9 @@ use std::ops::Deref;
 
 use super::memory::Memory;
 use super::{Finding, Named, Severity, Topic};
-use crate::Module;
 use crate::ir::*;
 use crate::print::{Print, Printer};
+use crate::{Module, Release};
 
 /// The outcome of a group of rules: the first that is broken.
 pub(super) type Verdict<T = ()> = Result<T, Fault>;
@@ -79,19 +79,19 @@ pub(super) use {advise, fail, require, warning};
 /// The major version of LLVM that wrote a module. If the producer does not say, it is neither
 /// before nor from any version, so that only the rules that all of them share apply.
 #[derive(Clone, Copy)]
-pub(super) struct StatedRelease(Option<u32>);
+pub(super) struct StatedRelease(Option<Release>);
 
 impl StatedRelease {
     pub fn of(module: &Module) -> Self {
-        Self(module.producer().and_then(|producer| producer.llvm_major()))
+        Self(Release::stated_by(module))
     }
 
     pub fn is_before(self, major: u32) -> bool {
-        self.0.is_some_and(|own| own < major)
+        self.0.is_some_and(|own| own < Release(major))
     }
 
     pub fn is_from(self, major: u32) -> bool {
-        self.0.is_some_and(|own| own >= major)
+        self.0.is_some_and(|own| own >= Release(major))
     }
 }
 

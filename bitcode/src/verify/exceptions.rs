@@ -205,14 +205,10 @@ impl BodyChecker<'_> {
     /// The pad that a block starts with, after its phis.
     fn pad_of(&self, block: BlockId) -> Option<&Op> {
         let is_phi = |id: &InstructionId| matches!(self.body[*id].op, Op::Phi { .. });
-        let find = || {
-            self.body
-                .instructions_of(block)
-                .find(|id| !is_phi(id))
-                .filter(|&id| is_pad(&self.body[id].op))
-        };
+        let find = || self.body.instructions_of(block).find(|id| !is_phi(id));
         let edges = self.dominators.control_flow().predecessors(block).len();
-        self.memory.pads.ask(block, edges, find).map(|id| &self.body[id].op)
+        let first = self.memory.past_phis.ask(block, edges, find)?;
+        Some(&self.body[first].op).filter(|op| is_pad(op))
     }
 }
 

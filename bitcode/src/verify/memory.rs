@@ -35,8 +35,8 @@ pub(super) struct Memory {
     pub duplicates: WideMemo<(TypeId, TypeId), bool>,
     /// Whether a function has a subprogram among its attachments.
     pub has_subprogram: WideMemo<GlobalId, bool>,
-    /// The pad of a block that many edges lead to.
-    pub pads: WideMemo<BlockId, Option<InstructionId>>,
+    /// What follows the phis of a block that many edges lead to.
+    pub past_phis: WideMemo<BlockId, Option<InstructionId>>,
     /// Whether a `!range` suits integers of some width.
     pub ranges: WideMemo<(MetadataId, u32), Verdict>,
     /// Whether a `!prof` holds only integers as weights.
@@ -45,6 +45,7 @@ pub(super) struct Memory {
     pub last_lanes: WideMemo<ConstantId, Option<u64>>,
     /// The number that a vector repeats.
     pub repeated_lanes: WideMemo<ConstantId, Option<u64>>,
+    /// What inline assembly demands of its calls.
     pub constraints: WideMemo<ConstantId, Constraints>,
 }
 
@@ -53,7 +54,7 @@ impl Memory {
     pub fn start_function(&mut self) {
         self.tbaa.get_mut().start_function();
         self.scopes.get_mut().start_function();
-        self.pads.start_function();
+        self.past_phis.start_function();
         self.ranges.start_function();
         self.weights.start_function();
         self.last_lanes.start_function();
@@ -76,6 +77,7 @@ impl<S: Subject, A: Clone> WideMemo<S, A> {
         self.0.get_mut().start_function();
     }
 
+    /// The answer for a subject with that many parts. `work_out` cannot ask this same memo.
     #[inline]
     pub fn ask(&self, subject: S, parts: usize, work_out: impl FnOnce() -> A) -> A {
         if parts <= FEW_PARTS {

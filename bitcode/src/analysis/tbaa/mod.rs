@@ -12,9 +12,9 @@ pub use violation::Violation;
 
 use super::memo::{ChainMemo, Cycle, Memo};
 use crate::ir::*;
-use crate::limits;
+use crate::{Release, limits};
 
-const FIRST_WITH_NEW_FORMAT: u32 = 6;
+const FIRST_WITH_NEW_FORMAT: Release = Release(6);
 
 type Verdict<T = ()> = Result<T, Violation>;
 
@@ -104,9 +104,8 @@ impl TbaaChecker {
 
     fn check_struct_path(&mut self, view: View<'_>, tag: Operands<'_>) -> Verdict {
         let access = node(view, tag[1]);
-        let release = view.module.producer().and_then(|producer| producer.llvm_major());
         let is_new = matches!(access, Some((_, [first, _, _, ..])) if node(view, *first).is_some())
-            && release.is_none_or(|major| major >= FIRST_WITH_NEW_FORMAT);
+            && Release::stated_by(view.module).is_none_or(|own| own >= FIRST_WITH_NEW_FORMAT);
         let flag = match (is_new, &tag[3..]) {
             (false, flag @ ([] | [_])) => flag.first(),
             (true, [size, flag @ ..]) if flag.len() <= 1 => {
@@ -173,12 +172,11 @@ impl TbaaChecker {
                 return Err(Violation::Cycle);
             }
             let is_scalar = self.scalar_widths(view, path.at).is_some();
-            match operands.len() {
-                2 if is_scalar => {}
-                2 => return Err(Violation::TypeLength),
-                _ => self.structs.get_or_insert_with((path.at, path.is_new), || {
-                    check_struct(view, operands, path.is_new)
-                })?,
+            let check = || check_struct(view, operands, path.is_new);
+            match operands {
+                [_, _] if is_scalar => {}
+                [_, _] => return Err(Violation::TypeLength),
+                _ => self.structs.get_or_insert_with((path.at, path.is_new), check)?,
             }
             if (is_scalar || path.at == access) && path.offset.value != 0 {
                 return Err(Violation::OffsetInsideScalar);
