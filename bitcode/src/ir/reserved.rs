@@ -6,7 +6,7 @@ use crate::Name;
 /// An entry of `llvm.global_ctors` or `llvm.global_dtors`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Structor {
-    /// Constructors run by rising priority, and destructors by falling. The usual one is the highest.
+    /// Constructors run by rising priority, and destructors by falling. Most have the highest.
     pub priority: u16,
     /// What to call.
     pub function: Value,

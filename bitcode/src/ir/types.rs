@@ -209,7 +209,7 @@ impl Types {
         self.read_ids.get_or_init(index).get(wanted).copied()
     }
 
-    /// A search costs far less than the map that [`Self::intern`] builds, which many runs never need.
+    /// A search costs far less than the map that [`Self::intern`] builds, which many runs skip.
     #[inline]
     fn common(&self, place: usize, make: impl FnOnce() -> Type) -> TypeId {
         *self.common[place].get_or_init(|| {

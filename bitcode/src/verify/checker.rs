@@ -1,24 +1,20 @@
 //! What every rule works with: the view, the release, what is remembered, and the findings.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::fmt::{self, Display};
 use std::ops::Deref;
 
-use foldhash::HashMap;
-
-use super::attachments::AttachmentMemory;
-use super::attributes::AttributeMemory;
-use super::debug_info::ScopeMemory;
-use super::types::TypeFacts;
+use super::memory::Memory;
 use super::{Finding, Named, Severity, Topic};
-use crate::Module;
 use crate::ir::*;
 use crate::print::{Print, Printer};
+use crate::{Module, Release};
 
 /// The outcome of a group of rules: the first that is broken.
 pub(super) type Verdict<T = ()> = Result<T, Fault>;
 
 /// A broken rule that has no place yet. One pointer wide, so that success stays cheap.
+#[derive(Clone)]
 pub(super) struct Fault(Box<(Severity, String)>);
 
 impl Fault {
@@ -59,49 +55,44 @@ macro_rules! require {
     };
 }
 
+/// Returns a warning.
+macro_rules! warning {
+    ($($message:tt)+) => {
+        return Err($crate::verify::checker::Fault::new(
+            $crate::verify::Severity::Warning,
+            format_args!($($message)+),
+        ))
+    };
+}
+
 /// Returns a warning unless the condition holds.
 macro_rules! advise {
     ($condition:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::verify::checker::Fault::new(
-                $crate::verify::Severity::Warning,
-                format_args!($($message)+),
-            ));
+            $crate::verify::checker::warning!($($message)+);
         }
     };
 }
-pub(super) use {advise, fail, require};
+pub(super) use {advise, fail, require, warning};
 
 /// The major version of LLVM that wrote a module. If the producer does not say, it is neither
 /// before nor from any version, so that only the rules that all of them share apply.
 #[derive(Clone, Copy)]
-pub(super) struct StatedRelease(Option<u32>);
+pub(super) struct StatedRelease(Option<Release>);
 
 impl StatedRelease {
     pub fn of(module: &Module) -> Self {
-        Self(module.producer().and_then(|producer| producer.llvm_major()))
+        Self(Release::stated_by(module))
     }
 
     pub fn is_before(self, major: u32) -> bool {
-        self.0.is_some_and(|own| own < major)
+        self.0.is_some_and(|own| own < Release(major))
     }
 
     pub fn is_from(self, major: u32) -> bool {
-        self.0.is_some_and(|own| own >= major)
+        self.0.is_some_and(|own| own >= Release(major))
     }
-}
-
-/// What passes from one body to the next.
-#[derive(Default)]
-pub(super) struct Memory {
-    pub types: RefCell<TypeFacts>,
-    pub attributes: RefCell<AttributeMemory>,
-    pub attachments: RefCell<AttachmentMemory>,
-    pub scopes: RefCell<ScopeMemory>,
-    /// For each function type, a part that only an intrinsic may have.
-    pub special_parts: RefCell<HashMap<TypeId, Option<TypeId>>>,
-    pub is_amdgpu: OnceCell<bool>,
 }
 
 /// Checks the tables of a module, or with a view within a body, that body.
@@ -115,7 +106,8 @@ pub(super) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(view: View<'a>, release: StatedRelease, memory: &'a Memory) -> Self {
-        Self { view, release, memory, printer: Printer::new(view), findings: RefCell::default() }
+        let printer = Printer::sharing(view, &memory.global_numbers);
+        Self { view, release, memory, printer, findings: RefCell::default() }
     }
 
     pub fn has_findings(&self) -> bool {
@@ -166,6 +158,17 @@ impl<'a> Checker<'a> {
     pub fn as_function(&self, value: Value) -> Option<&'a Global> {
         let Value::Global(id) = value else { return None };
         self.globals().get(id).filter(|global| global.as_function().is_some())
+    }
+
+    /// The body of another function, unless it is being edited or cannot be decoded. The latter
+    /// is reported when its own turn comes.
+    pub fn other_body(&self, function: GlobalId) -> Option<&'a Body> {
+        if self.memory.damaged.borrow().contains(&function) {
+            return None;
+        }
+        let found = self.view.module.body(function);
+        let found = found.inspect_err(|_| _ = self.memory.damaged.borrow_mut().insert(function));
+        Some(found.ok()??.body)
     }
 
     /// Requires that an operand has one type.

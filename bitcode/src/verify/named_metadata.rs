@@ -5,8 +5,9 @@ use foldhash::HashSet;
 use super::Topic;
 use super::checker::{Checker, Verdict, advise, fail, require};
 use crate::Name;
-use crate::analysis::tbaa::{TbaaChecker, Violation};
+use crate::analysis::tbaa::Violation;
 use crate::ir::*;
+use crate::print::brief;
 
 /// How the linker merges the values that two modules give to one flag.
 mod behaviour {
@@ -20,7 +21,7 @@ mod behaviour {
 
 impl<'a> Checker<'a> {
     pub(super) fn check_named_metadata(&self) {
-        let (mut flags, mut tbaa) = (HashSet::default(), TbaaChecker::default());
+        let mut flags = HashSet::default();
         for NamedMetadata { name, nodes } in &self.metadata.named {
             for &node in nodes {
                 let (topic, verdict) = match &name[..] {
@@ -29,13 +30,13 @@ impl<'a> Checker<'a> {
                     }
                     b"llvm.ident" | b"llvm.commandline" => (Topic::Metadata, self.check_text(node)),
                     b"llvm.dbg.cu" => (Topic::DebugInfo, self.check_unit(node)),
-                    b"llvm.errno.tbaa" => (Topic::Tbaa, self.check_errno_tag(node, &mut tbaa)),
+                    b"llvm.errno.tbaa" => (Topic::Tbaa, self.check_errno_tag(node)),
                     _ => (Topic::Metadata, self.expect_node(node)),
                 };
                 self.note(
                     topic,
                     None,
-                    verdict.map_err(|fault| fault.within(format_args!("!{name}"))),
+                    verdict.map_err(|fault| fault.within(format_args!("!{}", brief(name)))),
                 );
             }
         }
@@ -57,8 +58,9 @@ impl<'a> Checker<'a> {
             fail!("a flag must have a behaviour, a name and a value");
         };
         let Some(key) = self.string(key) else { fail!("the name of a flag must be a string") };
+        let name = brief(key);
         let Some((behaviour @ ERROR..=MIN, _)) = self.wrapped_integer(behaviour) else {
-            fail!("the flag `{key}` has no valid behaviour");
+            fail!("the flag `{name}` has no valid behaviour");
         };
         let list = value.and_then(|value| self.tuple(value));
         let fits = match behaviour {
@@ -67,8 +69,8 @@ impl<'a> Checker<'a> {
             MAX | MIN => self.wrapped_integer(value).is_some(),
             _ => true,
         };
-        require!(fits, "the value of the flag `{key}` does not fit its behaviour");
-        require!(behaviour == REQUIRE || seen.insert(key), "the flag `{key}` is set twice");
+        require!(fits, "the value of the flag `{name}` does not fit its behaviour");
+        require!(behaviour == REQUIRE || seen.insert(key), "the flag `{name}` is set twice");
         Ok(())
     }
 
@@ -88,7 +90,8 @@ impl<'a> Checker<'a> {
     }
 
     /// The reader strips no tag here, so the verifier meets the invalid ones.
-    fn check_errno_tag(&self, tag: MetadataId, tbaa: &mut TbaaChecker) -> Verdict {
+    fn check_errno_tag(&self, tag: MetadataId) -> Verdict {
+        let tbaa = &mut self.memory.tbaa.borrow_mut();
         let Err(violation) = tbaa.check_tag(**self, Some(tag)) else { return Ok(()) };
         advise!(!self.release.is_before(22) && violation != Violation::TooDeep, "{violation}");
         fail!("{violation}")

@@ -11,7 +11,7 @@ use crate::image::{Referent, RelocationKind};
 use crate::module::{Context, is_defined_here, plain_symbol};
 use crate::{Error, Result};
 
-/// Refuses a call that compiling has added, if the module's own definition of its callee leads to it.
+/// Refuses a call that compiling has added, if the module's definition of its callee leads to it.
 pub fn check(context: &Context<'_>, functions: &[CompiledFunction]) -> Result<()> {
     let runtime_name = |callee| match callee {
         Referent::Runtime(name) => Some(name.as_bytes()),

@@ -1,5 +1,7 @@
 //! `strip-invalid-tbaa` and `strip-tbaa`
 
+use std::sync::Mutex;
+
 use bitsmith_bitcode::analysis::tbaa::{TbaaChecker, Violation};
 use bitsmith_bitcode::ir::{Attachment, KindId, MetadataId, View};
 use bitsmith_bitcode::{FunctionEditor, Module};
@@ -9,7 +11,8 @@ use crate::{Change, Error, OptionInfo, Pass, PassInfo, PassReport, Place, Reach,
 pub(super) const SCOPE: OptionInfo = OptionInfo {
     name: "scope",
     value: "tag|module",
-    help: "Remove each invalid tag (default), or every tag once one is invalid, as LLVM's reader does",
+    help: "Remove each invalid tag (default), or every tag once one is invalid, \
+           as LLVM's reader does",
 };
 
 pub(super) const STRIP_INVALID: PassInfo = PassInfo {
@@ -88,17 +91,20 @@ impl Pass for StripInvalidTbaa {
                 })
             })?;
 
+        // Each thread takes over what an earlier function's checker has learnt of the types.
+        let idle = Mutex::new(Vec::<TbaaChecker>::new());
+        let idle = || idle.lock().expect("nothing panics while it is held");
         let removals = module.edit_bodies(
             |function| faulty.binary_search(&function).is_ok(),
             |function| {
-                let mut checker = TbaaChecker::default();
-                Ok::<_, Error>(remove_invalid(
-                    function,
-                    &kinds,
-                    |view, attachment, on_memory_access| {
+                let mut checker = idle().pop().unwrap_or_default();
+                checker.start_function();
+                let removed =
+                    remove_invalid(function, &kinds, |view, attachment, on_memory_access| {
                         check(&mut checker, view, attachment, on_memory_access)
-                    },
-                ))
+                    });
+                idle().push(checker);
+                Ok::<_, Error>(removed)
             },
         )?;
         let mut had_invalid_access = false;
@@ -109,10 +115,9 @@ impl Pass for StripInvalidTbaa {
         if had_invalid_access && self.scope == TbaaScope::Module {
             remove_all(module, access_kind.as_slice(), report)?;
         }
+        let mut checker = TbaaChecker::default();
         retain_errno_tags(module, report, |view, tag| {
-            TbaaChecker::default()
-                .check_tag(view, Some(tag))
-                .map_err(|violation| violation.to_string())
+            checker.check_tag(view, Some(tag)).map_err(|violation| violation.to_string())
         })
     }
 }
@@ -188,7 +193,7 @@ fn remove_all(module: &mut Module, kinds: &[KindId], report: &mut PassReport) ->
 fn retain_errno_tags(
     module: &mut Module,
     report: &mut PassReport,
-    check: impl Fn(View<'_>, MetadataId) -> Result<(), String>,
+    mut check: impl FnMut(View<'_>, MetadataId) -> Result<(), String>,
 ) -> Result<()> {
     if !module.has_named_metadata(&[ERRNO_LIST])? {
         return Ok(());

@@ -120,11 +120,20 @@ pub(crate) fn read_attributes(
                     groups.insert(number, attributes.groups.push(group));
                 }
                 (codes::block::ATTRIBUTE_LISTS, codes::attribute_list::LIST) => {
+<<<<<<< HEAD
                     let list = attributes.lists.push(Default::default());
                     for number in decoder.remaining() {
                         let undefined = || Error::malformed("an undefined attribute group");
                         attributes.lists[list].push(*groups.get(number).ok_or_else(undefined)?);
                     }
+=======
+                    let numbers = decoder.remaining().iter();
+                    let list: Option<_> =
+                        numbers.map(|number| groups.get(number).copied()).collect();
+                    attributes.push_list(
+                        list.ok_or_else(|| Error::malformed("an undefined attribute group"))?,
+                    )?;
+>>>>>>> five
                 }
                 (_, code) => return Err(unknown("kind of record", code.into())),
             }
