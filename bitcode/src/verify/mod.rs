@@ -104,7 +104,7 @@ impl Checker<'_> {
 /// Checks one body after another, in time that does not depend on the size of the module.
 ///
 /// It remembers what it learns about the items that bodies share. So it serves one module,
-/// and must be replaced when that module's globals, constants or metadata change.
+/// and must be replaced when an item of that module's constants or metadata changes.
 #[derive(Default)]
 pub struct FunctionVerifier {
     memory: Memory,

@@ -103,7 +103,9 @@ fn member_names(container: &Container) -> Vec<Vec<u8>> {
 
 fn members_by_goblin(archive: &[u8]) -> Option<Vec<Vec<u8>>> {
     let archive = goblin::archive::Archive::parse(archive).ok()?;
-    Some(archive.summarize().iter().map(|&(name, ..)| name.into()).collect())
+    // goblin reads past the zero that ends a long name in a COFF archive.
+    let names = archive.summarize().into_iter().map(|(name, ..)| name.split('\0').next());
+    names.map(|name| name.map(Vec::from)).collect()
 }
 
 fn exports(leaf: &Leaf) -> Outcome<Names> {
@@ -145,4 +147,11 @@ fn exports_by_goblin(object: &[u8]) -> Option<Names> {
         _ => return None,
     }
     Some(names.into_iter().collect())
+}
+
+#[test]
+fn goblin_finds_the_long_names_of_a_coff_archive() {
+    let seed = crate::seeds::containers().into_iter().find(|seed| seed.name == "coff.a").unwrap();
+    let container = Container::open("input", seed.bytes.clone().into()).unwrap();
+    assert_eq!(members_by_goblin(&seed.bytes), Some(member_names(&container)));
 }

@@ -12,7 +12,8 @@ use crate::{Outcome, choices_for};
 const MUTANTS: usize = 3;
 /// A reduction costs as much as a great many mutants, so only one input in so many gets one.
 const INPUTS_PER_REDUCTION: u8 = 32;
-const MOST_VERDICTS: usize = 60;
+/// Most rounds come to no verdict, since their candidate is invalid or a repeat.
+const MOST_ROUNDS: usize = 300;
 
 pub fn check(input: &[u8]) -> Outcome {
     let (parent, mut rng) = (Specimen::new(input.to_vec())?, choices_for(input));
@@ -22,7 +23,7 @@ pub fn check(input: &[u8]) -> Outcome {
         assert_descends(&original, &mutant.bytes, &mutant.recipe());
     }
     if rng.u8(..INPUTS_PER_REDUCTION) == 0 {
-        reduce(parent, &Whim { original, verdicts: AtomicUsize::new(0) })?;
+        reduce(parent, &Whim { original, rounds: AtomicUsize::new(0) })?;
     }
     Ok(())
 }
@@ -36,7 +37,7 @@ fn assert_descends(original: &Bitcode, bytes: &Bytes, made_by: &str) {
 /// A judge that keeps few candidates, so that the later steps still find something to work on.
 struct Whim {
     original: Bitcode,
-    verdicts: AtomicUsize,
+    rounds: AtomicUsize,
 }
 
 impl Judge for Whim {
@@ -44,10 +45,10 @@ impl Judge for Whim {
 
     fn judge(&self, candidate: &Bytes) -> Result<Verdict, Infallible> {
         assert_descends(&self.original, candidate, "a reduction");
-        Ok(match self.verdicts.fetch_add(1, Ordering::Relaxed) {
-            MOST_VERDICTS.. => Verdict::Stop,
-            _ if choices_for(candidate).u8(..4) == 0 => Verdict::Interesting,
-            _ => Verdict::Boring,
-        })
+        Ok(if choices_for(candidate).u8(..4) == 0 { Verdict::Interesting } else { Verdict::Boring })
+    }
+
+    fn has_had_enough(&self) -> bool {
+        self.rounds.fetch_add(1, Ordering::Relaxed) >= MOST_ROUNDS
     }
 }
