@@ -82,12 +82,8 @@ type GroupList = SmallVec<[AttributeGroupId; 4]>;
 #[derive(Debug, Clone, Default)]
 pub struct Attributes {
     pub(crate) groups: Arena<AttributeGroupId, AttributeGroup>,
-<<<<<<< HEAD
-    pub(crate) lists: Arena<AttributesId, GroupList>,
-=======
     /// The groups of each are sorted by slot.
-    pub(crate) lists: Arena<AttributesId, Vec<AttributeGroupId>>,
->>>>>>> five
+    pub(crate) lists: Arena<AttributesId, GroupList>,
     /// Both are filled by the first edit.
     group_ids: HashMap<AttributeGroup, AttributeGroupId>,
     list_ids: HashMap<GroupList, AttributesId>,
@@ -95,7 +91,7 @@ pub struct Attributes {
 
 impl Attributes {
     /// Adds a list that a file holds.
-    pub(crate) fn push_list(&mut self, mut list: Vec<AttributeGroupId>) -> Result<()> {
+    pub(crate) fn push_list(&mut self, mut list: GroupList) -> Result<()> {
         let groups = &self.groups;
         list.sort_by_key(|&group| groups[group].slot);
         for of_one_slot in list.chunk_by(|&one, &next| groups[one].slot == groups[next].slot) {

@@ -120,20 +120,12 @@ pub(crate) fn read_attributes(
                     groups.insert(number, attributes.groups.push(group));
                 }
                 (codes::block::ATTRIBUTE_LISTS, codes::attribute_list::LIST) => {
-<<<<<<< HEAD
-                    let list = attributes.lists.push(Default::default());
+                    let undefined = || Error::malformed("an undefined attribute group");
+                    let mut list = smallvec::SmallVec::new();
                     for number in decoder.remaining() {
-                        let undefined = || Error::malformed("an undefined attribute group");
-                        attributes.lists[list].push(*groups.get(number).ok_or_else(undefined)?);
+                        list.push(*groups.get(number).ok_or_else(undefined)?);
                     }
-=======
-                    let numbers = decoder.remaining().iter();
-                    let list: Option<_> =
-                        numbers.map(|number| groups.get(number).copied()).collect();
-                    attributes.push_list(
-                        list.ok_or_else(|| Error::malformed("an undefined attribute group"))?,
-                    )?;
->>>>>>> five
+                    attributes.push_list(list)?;
                 }
                 (_, code) => return Err(unknown("kind of record", code.into())),
             }
