@@ -143,15 +143,15 @@ fn doubling_metadata() -> Vec<u8> {
     nested_nodes(DOUBLINGS, |previous| vec![previous, previous])
 }
 
-/// A long chain of scalar types, and many functions with one load each. `tag` gets the last type
-/// and the first, and gives a base type and an access type.
-fn tagged_loads(tag: fn(u64, u64) -> [u64; 2]) -> Vec<u8> {
+/// A chain of that many scalar types, and for each a function with a tagged load. `tag` gets its
+/// type and the first of the chain, and gives a base type and an access type.
+fn tagged_loads(count: u64, tag: fn(u64, u64) -> [u64; 2]) -> Vec<u8> {
     let mut sketch = Sketch::new();
     let name = sketch.node(metadata::STRING_OLD, &[b't'.into()]);
-    let offset = sketch.node(metadata::VALUE, &[I32, USERS]);
+    let offset = sketch.node(metadata::VALUE, &[I32, count]);
     let root = sketch.node(metadata::NODE, &[name]);
     let last =
-        (0..USERS).fold(root, |parent, _| sketch.node(metadata::NODE, &[name, parent, offset]));
+        (0..count).fold(root, |parent, _| sketch.node(metadata::NODE, &[name, parent, offset]));
     for scalar in root + 1..=last {
         let [base, access] = tag(scalar, root + 1);
         let tag = sketch.node(metadata::NODE, &[base, access, offset]);
@@ -162,11 +162,11 @@ fn tagged_loads(tag: fn(u64, u64) -> [u64; 2]) -> Vec<u8> {
 }
 
 fn deep_tbaa() -> Vec<u8> {
-    tagged_loads(|scalar, _| [scalar, scalar])
+    tagged_loads(USERS, |scalar, _| [scalar, scalar])
 }
 
 fn long_tbaa_paths() -> Vec<u8> {
-    tagged_loads(|scalar, first| [scalar, first])
+    tagged_loads(PAST_THE_LIMIT, |scalar, first| [scalar, first])
 }
 
 /// Each cleanup lies within the one before, and is left for one that lies in none.
