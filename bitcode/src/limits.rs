@@ -35,8 +35,9 @@ pub const CONTAINER_DEPTH: Limit = Limit { most: 8, what: "levels of nested cont
 pub const RESPONSE_FILES: Limit = Limit { most: 2000, what: "response files" };
 /// Bounds the walk from each use of an alias or a constant cast.
 pub const CHAIN: Limit = Limit { most: 1024, what: "links in a chain" };
-/// A compiler adds a type for each member that one expression selects, as in `a.b.c`.
-pub const ACCESS_PATH: Limit = Limit { most: 128, what: "types on the path of a TBAA tag" };
+/// A compiler adds a type for each member that one expression selects, as in `a.b.c`. C++ asks its
+/// compilers to allow this many levels of nested classes.
+pub const ACCESS_PATH: Limit = Limit { most: 256, what: "types on the path of a TBAA tag" };
 
 impl Limit {
     /// Refuses an amount above the limit.

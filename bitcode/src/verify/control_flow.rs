@@ -41,20 +41,26 @@ impl BodyChecker<'_> {
         let mut seen = HashSet::with_capacity_and_hasher(cases.len(), Default::default());
         for &Case { value, .. } in cases {
             self.expect_type("a case", value, self.ty(condition))?;
-            let mut words =
-                match (self.integer(value), self.as_constant(value).map(|found| &found.kind)) {
-                    (Some((number, _)), _) => Words::from_slice(&[number as i64]),
-                    (_, Some(ConstantKind::Null)) => Words::new(),
-                    (_, Some(&ConstantKind::Integer(number))) => {
-                        Words::from_slice(&[number, number >> 63])
-                    }
-                    (_, Some(ConstantKind::WideInteger(words))) => words.clone(),
-                    _ => fail!("the case `{}` is no integer constant", self.show(value)),
-                };
-            words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
+            let Some(words) = self.case_key(value) else {
+                fail!("the case `{}` is no integer constant", self.show(value))
+            };
             require!(seen.insert(words), "there are two cases for `{}`", self.show(value));
         }
         Ok(())
+    }
+
+    /// What is equal for equal integers, however they are spelled.
+    fn case_key(&self, value: Value) -> Option<Words> {
+        let Value::Constant(id) = value else { return None };
+        Some(match (self.integer(value), &self[id].kind) {
+            (Some((number, _)), _) => key_of(&[number as i64]),
+            (_, ConstantKind::Null) => Words::new(),
+            (_, &ConstantKind::Integer(number)) => key_of(&[number, number >> 63]),
+            (_, ConstantKind::WideInteger(words)) => {
+                self.memory.case_keys.ask(id, words.len(), || key_of(words))
+            }
+            _ => return None,
+        })
     }
 
     pub(super) fn check_phi(
@@ -106,11 +112,19 @@ impl BodyChecker<'_> {
 
     /// LLVM merges equal constants, which an edit may have added twice.
     fn is_same_value(&self, first: Value, second: Value) -> bool {
-        first == second
-            || self
-                .as_constant(first)
-                .is_some_and(|constant| self.as_constant(second) == Some(constant))
-            || self.integer(first).is_some_and(|number| self.integer(second) == Some(number))
+        match (first, second) {
+            _ if first == second => true,
+            (Value::Constant(left), Value::Constant(right)) => {
+                let are_equal = || {
+                    self[left] == self[right]
+                        || self.integer(first).is_some_and(|own| self.integer(second) == Some(own))
+                };
+                // A body's own ids are the higher ones, and the memo goes by the first.
+                let pair = (left.max(right), left.min(right));
+                self.memory.equal_constants.ask(pair, usize::MAX, are_equal)
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn check_phi_types(&self, ty: TypeId, incoming: &[Incoming]) -> Verdict {
@@ -121,4 +135,14 @@ impl BodyChecker<'_> {
         );
         incoming.iter().try_for_each(|entry| self.expect_type("an entry", entry.value, ty))
     }
+}
+
+/// An integer's words without leading zeros, or if they are many, their hash.
+fn key_of(words: &[i64]) -> Words {
+    let words = &words[..words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)];
+    if words.len() <= FEW_PARTS {
+        return Words::from_slice(words);
+    }
+    let hash = blake3::hash(&Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())));
+    hash.as_bytes().as_chunks().0.iter().copied().map(i64::from_le_bytes).collect()
 }

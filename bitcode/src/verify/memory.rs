@@ -45,6 +45,10 @@ pub(super) struct Memory {
     pub last_lanes: WideMemo<ConstantId, Option<u64>>,
     /// The number that a vector repeats.
     pub repeated_lanes: WideMemo<ConstantId, Option<u64>>,
+    /// What tells a wide case of a switch from the others.
+    pub case_keys: WideMemo<ConstantId, Words>,
+    /// Whether two constants are one that was added twice.
+    pub equal_constants: WideMemo<(ConstantId, ConstantId), bool>,
     /// What inline assembly demands of its calls.
     pub constraints: WideMemo<ConstantId, Constraints>,
 }
@@ -59,6 +63,8 @@ impl Memory {
         self.weights.start_function();
         self.last_lanes.start_function();
         self.repeated_lanes.start_function();
+        self.case_keys.start_function();
+        self.equal_constants.start_function();
         self.constraints.start_function();
     }
 }

@@ -3,6 +3,7 @@
 use super::attribute_kinds::{KindSet, OF_THE_ABI, kinds};
 use super::body::BodyChecker;
 use super::checker::{Verdict, fail, require};
+use super::memory::FEW_PARTS;
 use super::types::is_pointer;
 use crate::ir::*;
 
@@ -84,7 +85,9 @@ impl BodyChecker<'_> {
                         .all(|(&own, &other)| are_alike(own, other))),
             "{differ} their parameters"
         );
-        for index in 0..caller.parameters.len() as u32 {
+        // Only an intrinsic can take fewer, and then each call must not cost what its caller does.
+        let compared = caller.parameters.len().min(call.arguments.len().max(FEW_PARTS));
+        for index in 0..compared as u32 {
             let abi = |list| {
                 let is_abi = |attribute: &&Attribute| KindSet::of([*attribute]).meets(OF_THE_ABI);
                 self.attributes

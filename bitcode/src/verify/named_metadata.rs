@@ -19,9 +19,16 @@ mod behaviour {
     pub const MIN: u64 = 8;
 }
 
+#[derive(Default)]
+struct SeenFlags<'a> {
+    /// These spare hashing a long name each time that it is repeated.
+    keys: HashSet<MetadataId>,
+    names: HashSet<&'a Name>,
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn check_named_metadata(&self) {
-        let mut flags = HashSet::default();
+        let mut flags = SeenFlags::default();
         for NamedMetadata { name, nodes } in &self.metadata.named {
             for &node in nodes {
                 let (topic, verdict) = match &name[..] {
@@ -33,11 +40,9 @@ impl<'a> Checker<'a> {
                     b"llvm.errno.tbaa" => (Topic::Tbaa, self.check_errno_tag(node)),
                     _ => (Topic::Metadata, self.expect_node(node)),
                 };
-                self.note(
-                    topic,
-                    None,
-                    verdict.map_err(|fault| fault.within(format_args!("!{}", brief(name)))),
-                );
+                let verdict =
+                    verdict.map_err(|fault| fault.within(format_args!("!{}", brief(name))));
+                self.note(topic, None, verdict);
             }
         }
     }
@@ -52,13 +57,13 @@ impl<'a> Checker<'a> {
         self.integer(self.wrapped(id?)?)
     }
 
-    fn check_module_flag(&self, flag: MetadataId, seen: &mut HashSet<&'a Name>) -> Verdict {
+    fn check_module_flag(&self, flag: MetadataId, seen: &mut SeenFlags<'a>) -> Verdict {
         use behaviour::*;
         let Some(&[behaviour, Some(key), value]) = self.tuple(flag) else {
             fail!("a flag must have a behaviour, a name and a value");
         };
-        let Some(key) = self.string(key) else { fail!("the name of a flag must be a string") };
-        let name = brief(key);
+        let Some(text) = self.string(key) else { fail!("the name of a flag must be a string") };
+        let name = brief(text);
         let Some((behaviour @ ERROR..=MIN, _)) = self.wrapped_integer(behaviour) else {
             fail!("the flag `{name}` has no valid behaviour");
         };
@@ -70,7 +75,8 @@ impl<'a> Checker<'a> {
             _ => true,
         };
         require!(fits, "the value of the flag `{name}` does not fit its behaviour");
-        require!(behaviour == REQUIRE || seen.insert(key), "the flag `{name}` is set twice");
+        let mut is_new = || seen.keys.insert(key) && seen.names.insert(text);
+        require!(behaviour == REQUIRE || is_new(), "the flag `{name}` is set twice");
         Ok(())
     }
 

@@ -15,6 +15,9 @@ bombs! {
     shared_node,
     shared_range,
     shared_mask,
+    shared_case,
+    twin_constants,
+    repeated_flag => "set twice",
     long_assembly,
     phis_without_entries => "0 entries",
     unnamed_functions_at_fault => "must return",
@@ -102,6 +105,42 @@ fn shared_mask() -> Vec<u8> {
     let code = [record(function::SHUFFLE_VECTOR, &[1, 1, 1]), record(function::RETURN, &[])];
     let mut sketch = with_functions(sketch, PROCEDURE, 0, &code);
     sketch.constant(vector, constant::DATA, &[1; LONG as usize]);
+    sketch.into_bytes()
+}
+
+fn shared_case() -> Vec<u8> {
+    let mut sketch = Sketch::new();
+    let wide = sketch.ty(types::INTEGER, &[64 * LONG]);
+    let switch = |next| record(function::SWITCH, &[wide, 1, next, 1, next]);
+    let code = (1..=USERS).map(switch).chain([record(function::RETURN, &[])]);
+    sketch.function(PROCEDURE, 0, USERS + 1, code.collect());
+    sketch.constant(wide, constant::WIDE_INTEGER, &[2; LONG as usize]);
+    sketch.into_bytes()
+}
+
+/// Two edges come from one block, so each phi must have equal values for them.
+fn twin_constants() -> Vec<u8> {
+    let mut sketch = Sketch::new();
+    let array = sketch.ty(types::ARRAY, &[LONG, I32]);
+    let phi = |earlier: u64| {
+        record(function::PHI, &[array, (earlier + 1) << 1, 0, (earlier + 2) << 1, 0])
+    };
+    let mut code = vec![record(function::SWITCH, &[I32, 3, 1, 1, 1])];
+    code.extend((0..USERS).map(phi).chain([record(function::RETURN, &[])]));
+    sketch.function(PROCEDURE, 0, 2, code);
+    sketch.constant(I32, constant::NULL, &[]);
+    (0..2).for_each(|_| _ = sketch.constant(array, constant::DATA, &[1; LONG as usize]));
+    sketch.into_bytes()
+}
+
+fn repeated_flag() -> Vec<u8> {
+    let mut sketch = Sketch::new();
+    let one = sketch.constant(I32, constant::INTEGER, &[1 << 1]);
+    let key = sketch.node(metadata::STRING_OLD, &[b'a'.into(); LONG as usize]);
+    let one = sketch.node(metadata::VALUE, &[I32, one]);
+    let flag = sketch.node(metadata::NODE, &[one, key, one]);
+    sketch.metadata.push(text(metadata::NAME, &[], "llvm.module.flags"));
+    sketch.metadata.push(record(metadata::NAMED_NODE, &[flag - 1; USERS as usize]));
     sketch.into_bytes()
 }
 
