@@ -11,11 +11,13 @@ const CHUNK: usize = MOST_FROM_HEAP - (1 << 20);
 const CHUNKS: usize = 2;
 /// A smaller input would leave most of a huge page unused.
 const LEAST_WORK: usize = 512 << 10;
+/// About as much as can be cleared while the first thread parses a large input.
+const MOST_WARMED: usize = 12 << 20;
 
 /// Grows this thread's heap for `work` bytes of input. The memory is taken only once it is touched.
-pub fn prepare(work: usize) {
+pub fn prepare(work: usize) -> Option<Heap> {
     if work < LEAST_WORK {
-        return;
+        return None;
     }
     // SAFETY: these only change when the allocator asks the kernel for memory or gives it back.
     unsafe {
@@ -25,18 +27,35 @@ pub fn prepare(work: usize) {
     let mut chunks = [const { Vec::<u8>::new() }; CHUNKS];
     for chunk in &mut chunks {
         if chunk.try_reserve_exact(CHUNK).is_ok() {
-            ask_for_huge_pages(chunk.as_mut_ptr(), CHUNK);
+            advise(chunk.as_mut_ptr(), CHUNK, libc::MADV_HUGEPAGE);
         }
+    }
+    let start = chunks[0].as_ptr().addr();
+    Some(Heap { start, likely_used: work.saturating_mul(2).min(MOST_WARMED) })
+}
+
+/// The start of a thread's heap.
+#[derive(Clone, Copy)]
+pub struct Heap {
+    start: usize,
+    likely_used: usize,
+}
+
+impl Heap {
+    /// Has the kernel clear its first pages now. That is work for a thread that would be idle.
+    pub fn warm(self) {
+        let start = std::ptr::without_provenance_mut(self.start);
+        advise(start, self.likely_used, libc::MADV_POPULATE_WRITE);
     }
 }
 
 /// The advice covers every page of the block, since a mapping that is split cannot grow in place.
 #[cold]
-fn ask_for_huge_pages(block: *mut u8, size: usize) {
-    // SAFETY: the advice leaves the contents of any page alone.
+fn advise(block: *mut u8, size: usize, advice: libc::c_int) {
+    // SAFETY: both kinds of advice in this file leave the contents of any page alone.
     unsafe {
         let lead = block.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        libc::madvise(block.wrapping_sub(lead).cast(), lead + size, libc::MADV_HUGEPAGE);
+        libc::madvise(block.wrapping_sub(lead).cast(), lead + size, advice);
     }
 }
 
@@ -49,7 +68,7 @@ static ALLOCATOR: Allocator = Allocator;
 #[inline]
 fn advised(block: *mut u8, size: usize) -> *mut u8 {
     if size >= MOST_FROM_HEAP && !block.is_null() {
-        ask_for_huge_pages(block, size);
+        advise(block, size, libc::MADV_HUGEPAGE);
     }
     block
 }

@@ -41,8 +41,13 @@ impl Threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread();
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         let pool = {
-            super::heap::prepare(work);
-            pool.start_handler(move |_| super::heap::prepare(work))
+            let first_heap = super::heap::prepare(work);
+            pool.start_handler(move |index| {
+                super::heap::prepare(work);
+                if let (1, Some(heap)) = (index, first_heap) {
+                    heap.warm();
+                }
+            })
         };
         // If threads cannot be had, the work is still done on this one.
         _ = pool.build_global();

@@ -1,6 +1,8 @@
 //! Writing blocks and records.
 
 use bytes::Bytes;
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::bit_writer::Burst;
@@ -23,8 +25,31 @@ pub struct BlockStyle {
     width: u32,
     abbreviations: Vec<Abbreviation>,
     inherited: usize,
-    /// For each code, the indexes of the abbreviations that can have it, the most compact first.
-    candidates: Vec<SmallVec<[u32; 4]>>,
+    /// For each code in turn, the abbreviations that can have it, the most compact first.
+    candidates: Vec<Candidate>,
+    /// Where those of each code lie.
+    runs: Vec<Range<usize>>,
+}
+
+#[derive(Debug, Clone)]
+struct Candidate {
+    /// Its place among the style's abbreviations.
+    index: usize,
+    /// How many operands a record without a blob can have in it.
+    lengths: Range<usize>,
+    abbreviation: Abbreviation,
+}
+
+impl Candidate {
+    fn new(index: usize, abbreviation: &Abbreviation) -> Self {
+        let least = abbreviation.operands.len();
+        let lengths = match abbreviation.tail {
+            Tail::None => least..least + 1,
+            Tail::Array(_) => least..usize::MAX,
+            Tail::Blob => 0..0,
+        };
+        Self { index, lengths, abbreviation: abbreviation.clone() }
+    }
 }
 
 impl BlockStyle {
@@ -35,32 +60,18 @@ impl BlockStyle {
         own: impl IntoIterator<Item = Abbreviation>,
     ) -> Self {
         let abbreviations: Vec<_> = inherited.iter().cloned().chain(own).collect();
-        let mut by_size: SmallVec<[_; 16]> = (0..).zip(&abbreviations).collect();
-        by_size.sort_by_key(|(_, abbreviation)| match abbreviation.tail {
-            Tail::Array(element) => Field::new(element).width,
-            Tail::None | Tail::Blob => 0,
-        });
-        let mut candidates = Vec::new();
-        for (index, abbreviation) in by_size {
-            let codes = match abbreviation.code() {
-                Scalar::Literal(code) => code..code.saturating_add(1),
-                Scalar::Fixed(width) => 0..1 << width,
-                Scalar::Vbr(_) | Scalar::Char6 => 0..ABBREVIATED_CODES,
-            };
-            for code in (codes.start..codes.end.min(ABBREVIATED_CODES)).map(|code| code as usize) {
-                if code >= candidates.len() {
-                    candidates.resize_with(code + 1, SmallVec::new);
-                }
-                if candidates[code].len() < CANDIDATES {
-                    candidates[code].push(index);
-                }
-            }
-        }
+        let (mut candidates, mut runs) = (Vec::with_capacity(abbreviations.len()), Vec::new());
+        runs.extend(indexes_by_code(&abbreviations).into_iter().map(|indexes| {
+            let start = candidates.len();
+            candidates.extend(indexes.iter().map(|&at| Candidate::new(at, &abbreviations[at])));
+            start..candidates.len()
+        }));
         let last_id = builtin::UNABBREVIATED + abbreviations.len() as u64;
         Self {
             id,
             width: last_id.ilog2() + 1,
             candidates,
+            runs,
             inherited: inherited.len(),
             abbreviations,
         }
@@ -77,10 +88,35 @@ impl BlockStyle {
     }
 
     #[inline(always)]
-    fn candidates(&self, code: u32) -> impl Iterator<Item = (usize, &Abbreviation)> {
-        let indexes = self.candidates.get(code as usize).map_or(&[][..], SmallVec::as_slice);
-        indexes.iter().map(|&index| (index as usize, &self.abbreviations[index as usize]))
+    fn candidates(&self, code: u32) -> &[Candidate] {
+        self.runs.get(code as usize).map_or(&[], |run| &self.candidates[run.clone()])
     }
+}
+
+/// For each code, the indexes of the abbreviations that can have it, the most compact first.
+fn indexes_by_code(abbreviations: &[Abbreviation]) -> Vec<SmallVec<[usize; 2]>> {
+    let mut by_size: SmallVec<[_; 16]> = abbreviations.iter().enumerate().collect();
+    by_size.sort_by_key(|(_, abbreviation)| match abbreviation.tail {
+        Tail::Array(element) => Field::new(element).width,
+        Tail::None | Tail::Blob => 0,
+    });
+    let mut by_code = Vec::new();
+    for (index, abbreviation) in by_size {
+        let codes = match abbreviation.code() {
+            Scalar::Literal(code) => code..code.saturating_add(1),
+            Scalar::Fixed(width) => 0..1 << width,
+            Scalar::Vbr(_) | Scalar::Char6 => 0..ABBREVIATED_CODES,
+        };
+        for code in (codes.start..codes.end.min(ABBREVIATED_CODES)).map(|code| code as usize) {
+            if code >= by_code.len() {
+                by_code.resize_with(code + 1, SmallVec::new);
+            }
+            if by_code[code].len() < CANDIDATES {
+                by_code[code].push(index);
+            }
+        }
+    }
+    by_code
 }
 
 /// Writes the entries of one block. End it with [`Self::finish`].
@@ -162,9 +198,9 @@ impl BlockWriter<'_> {
 
     #[inline(always)]
     fn record_of(&mut self, code: u32, operands: &[impl Operand]) {
-        let style = self.style;
-        for (index, abbreviation) in style.candidates(code) {
-            if abbreviation.tail != Tail::Blob && self.try_in(index, abbreviation, code, operands) {
+        for candidate in self.style.candidates(code) {
+            if candidate.lengths.contains(&operands.len()) && self.try_in(candidate, code, operands)
+            {
                 return;
             }
         }
@@ -187,8 +223,8 @@ impl BlockWriter<'_> {
     /// If the style has no abbreviation for it, since blobs cannot be written without one.
     pub fn blob_record(&mut self, code: u32, operands: &[u64], blob: super::Pieces) {
         let style = self.style;
-        let is_written = style.candidates(code).any(|(index, abbreviation)| {
-            abbreviation.tail == Tail::Blob && self.try_in(index, abbreviation, code, operands)
+        let is_written = style.candidates(code).iter().any(|candidate| {
+            candidate.abbreviation.tail == Tail::Blob && self.try_in(candidate, code, operands)
         });
         assert!(is_written, "the style has an abbreviation for each blob");
         self.bits.vbr(blob.len() as u64, 6);
@@ -205,14 +241,8 @@ impl BlockWriter<'_> {
 
     /// Writes a record, up to any blob, if that abbreviation holds it.
     #[inline(never)]
-    fn try_in(
-        &mut self,
-        index: usize,
-        abbreviation: &Abbreviation,
-        code: u32,
-        operands: &[impl Operand],
-    ) -> bool {
-        let width = self.style.width;
+    fn try_in(&mut self, candidate: &Candidate, code: u32, operands: &[impl Operand]) -> bool {
+        let (&Candidate { index, ref abbreviation, .. }, width) = (candidate, self.style.width);
         let id = match self.id_of(index) {
             Some(id) => id,
             None if holds(abbreviation, code, operands) => self.define(index),

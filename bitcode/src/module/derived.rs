@@ -5,7 +5,10 @@ use foldhash::{HashSet, HashSetExt};
 use super::Module;
 use crate::collections::SideTable;
 use crate::ir::*;
-use crate::{Error, Result};
+use crate::{Error, Name, Result, parallel};
+
+/// With fewer, checking them takes less time than handing them to another thread.
+const MANY_COMDATS: usize = 1024;
 
 impl Module {
     /// Checks the new names, and refreshes the stored GUIDs.
@@ -23,18 +26,15 @@ impl Module {
 
     /// LLVM would quietly append `.1` to one of two equal names.
     fn check_names(&self) -> Result<()> {
-        let mut names = HashSet::with_capacity(self.globals.len());
-        let mut named = self.globals.values().map(Global::name).filter(|name| !name.is_empty());
-        if let Some(name) = named.find(|&name| !names.insert(name)) {
-            return Err(Error::invalid_edit(format_args!("two globals are named `{name}`")));
-        }
-        names.clear();
-        match self.comdats.values().find(|comdat| !names.insert(&comdat.name)) {
-            Some(comdat) => {
-                Err(Error::invalid_edit(format_args!("two comdats are named `{}`", comdat.name)))
-            }
-            None => Ok(()),
-        }
+        let (globals, comdats) = (&self.globals, &self.comdats);
+        let named = globals.values().map(Global::name).filter(|name| !name.is_empty());
+        let of_comdats = comdats.values().map(|comdat| &comdat.name);
+        let (first, second) = parallel::join(
+            comdats.len() >= MANY_COMDATS,
+            || require_distinct("globals", globals.len(), named),
+            || require_distinct("comdats", comdats.len(), of_comdats),
+        );
+        first.and(second)
     }
 
     /// LLVM 23 stores each GUID in a list, and a definition's again as `!guid`. They must agree.
@@ -83,5 +83,17 @@ impl Module {
             },
         )?;
         Ok(())
+    }
+}
+
+fn require_distinct<'a>(
+    what: &str,
+    count: usize,
+    mut names: impl Iterator<Item = &'a Name>,
+) -> Result<()> {
+    let mut seen = HashSet::with_capacity(count);
+    match names.find(|&name| !seen.insert(name)) {
+        Some(name) => Err(Error::invalid_edit(format_args!("two {what} are named `{name}`"))),
+        None => Ok(()),
     }
 }

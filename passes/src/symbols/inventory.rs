@@ -14,6 +14,9 @@ use super::emulated_tls::{Emulated, name_in_bitcode};
 use super::mentions::{listed_names, symbol_of};
 use crate::{Patterns, Result};
 
+/// With fewer, listing them takes less time than handing work to another thread.
+const MANY_GLOBALS: usize = 1024;
+
 /// A symbol in one member of a library.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Occurrence {
@@ -91,9 +94,17 @@ pub struct Inventory {
 impl Inventory {
     /// The inventory of one member that is a bitcode file.
     pub fn of_bitcode(member: usize, modules: &[Module]) -> Result<Self> {
+        modules.iter().try_for_each(Module::require_editable)?;
+        let (symbols, pinned) = (|| Self::of_symbols(member, modules), || pinned_names(modules));
+        let is_large = modules.iter().any(|module| module.globals().len() >= MANY_GLOBALS);
+        let (inventory, pinned) =
+            if is_large { rayon::join(symbols, pinned) } else { (symbols(), pinned()) };
+        Ok(Self { pinned: pinned?, ..inventory? })
+    }
+
+    fn of_symbols(member: usize, modules: &[Module]) -> Result<Self> {
         let mut inventory = Self { has_bitcode: true, ..Self::default() };
         for module in modules {
-            module.require_editable()?;
             let mangling = Mangler::new(module).mangling();
             let symbols = module.symbols()?.into_iter();
             inventory.symbols.extend(symbols.map(|each| Occurrence::of(each, member, mangling)));
@@ -101,7 +112,6 @@ impl Inventory {
             let intrinsics = module.globals().values().filter(|global| global.is_reserved());
             inventory.intrinsics.extend(intrinsics.map(|global| global.name().clone()));
         }
-        inventory.pinned = pinned_names(modules)?;
         Ok(inventory)
     }
 

@@ -88,6 +88,8 @@ struct BodyWriter<'a> {
     styles: &'a Styles,
     operands: Vec<u64>,
     locals: LocalNumbers,
+    /// The instructions that have attachments, each with its place in the body.
+    attached: Vec<(InstructionId, u64)>,
 }
 
 impl<'a> BodyWriter<'a> {
@@ -97,6 +99,7 @@ impl<'a> BodyWriter<'a> {
             styles,
             operands: Vec::with_capacity(TYPICAL_OPERANDS),
             locals: LocalNumbers::default(),
+            attached: Vec::new(),
         }
     }
 
@@ -131,7 +134,7 @@ impl<'a> BodyWriter<'a> {
             &mut encoder,
             &body.metadata,
         )?;
-        write_instructions(&mut block, &mut encoder, body)?;
+        write_instructions(&mut block, &mut encoder, body, &mut self.attached)?;
         let users = body.block_address_users.iter();
         let users = users.filter_map(|&user| encoder.value(user.into()).ok());
         if let users @ [_, ..] = &Vec::from_iter(users.map(u64::from))[..] {
@@ -187,7 +190,7 @@ impl<'a> BodyWriter<'a> {
         body: &Body,
     ) -> Result<()> {
         let (of_function, of_instructions) = (&body.function_attachments, &body.attachments);
-        if of_function.is_empty() && of_instructions.is_empty() {
+        if of_function.is_empty() && self.attached.is_empty() {
             return Ok(());
         }
         let mut block = parent.enter(&self.styles.attachments);
@@ -200,13 +203,8 @@ impl<'a> BodyWriter<'a> {
         if !of_function.is_empty() {
             write(None, of_function)?;
         }
-        // Many bodies have only their subprogram, and are spared the walk.
-        if !of_instructions.is_empty() {
-            for (id, index) in body.instructions().zip(0..) {
-                if let attachments @ [_, ..] = of_instructions.get(id) {
-                    write(Some(index), attachments)?;
-                }
-            }
+        for &(id, index) in &self.attached {
+            write(Some(index), of_instructions.get(id))?;
         }
         block.finish();
         Ok(())
@@ -237,10 +235,12 @@ fn write_instructions(
     block: &mut BlockWriter<'_>,
     encoder: &mut Encoder<'_>,
     body: &Body,
+    attached: &mut Vec<(InstructionId, u64)>,
 ) -> Result<()> {
     encoder.next_value = encoder.locals.constants.end();
+    attached.clear();
     let mut last_location = None;
-    for id in body.instructions() {
+    for (id, index) in body.instructions().zip(0..) {
         let Instruction { op, ty } = &body[id];
         for bundle in op.as_call().map_or(&[][..], |call| &call.bundles) {
             encoder
@@ -253,6 +253,10 @@ fn write_instructions(
             body.instructions.unknown_operands.get(id),
         )?;
         encoder.next_value += u32::from(ty.is_some());
+        // Beside its operation, this branch is easier to predict than in a walk of its own.
+        if !body.attachments.get(id).is_empty() {
+            attached.push((id, index));
+        }
 
         if let Some(location) = body.locations.get(id) {
             if last_location.replace(location) == Some(location) {

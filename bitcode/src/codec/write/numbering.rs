@@ -31,12 +31,18 @@ impl Numbers {
     /// Numbers the given slots consecutively, and leaves the others without a number.
     #[inline]
     pub fn set(&mut self, first: u32, slots: usize, order: impl Iterator<Item = usize>) {
+        self.set_some(first, slots, order.map(|slot| (slot, true)));
+    }
+
+    /// Like [`Self::set`], for only the marked slots. Filtering would cost a branch for each.
+    #[inline]
+    fn set_some(&mut self, first: u32, slots: usize, order: impl Iterator<Item = (usize, bool)>) {
         self.set_in_order(first, 0);
         self.table.resize(slots, UNNUMBERED);
         let mut next = first;
-        for slot in order {
-            self.table[slot] = next;
-            next += 1;
+        for (slot, is_numbered) in order {
+            self.table[slot] = std::hint::select_unpredictable(is_numbered, next, UNNUMBERED);
+            next += u32::from(is_numbered);
         }
         self.count = next - first;
     }
@@ -204,12 +210,8 @@ impl LocalNumbers {
     pub fn set(&mut self, module: &Numbering, body: &Body, argument_count: usize) {
         self.arguments.set_in_order(module.constants.end(), argument_count);
         self.constants.set_for(self.arguments.end(), &body.constants, body.constants.ids());
-        let results = body.instructions().filter(|&id| body[id].ty.is_some());
-        self.instructions.set(
-            self.constants.end(),
-            body.instructions.slots(),
-            results.map(Id::index),
-        );
+        let results = body.instructions().map(|id| (id.index(), body[id].ty.is_some()));
+        self.instructions.set_some(self.constants.end(), body.instructions.slots(), results);
         self.metadata.set_for(
             module.metadata.end(),
             &body.metadata,
